@@ -1,0 +1,41 @@
+/* What CPUID says about one logical CPU. Cores of one chip can differ, so each reads its own. */
+#pragma once
+
+#include "lib/base.h"
+
+enum cpu_vendor { VENDOR_OTHER, VENDOR_INTEL, VENDOR_AMD };
+enum core_type { CORE_UNIFORM, CORE_PERFORMANCE, CORE_EFFICIENCY };
+enum cache_level { CACHE_L1D, CACHE_L1I, CACHE_L2, CACHE_L3, CACHE_LEVELS };
+
+struct cache {
+    uint32_t bytes; /* as one core sees it; 0 if there is none */
+    uint32_t ways;  /* 0 if unknown */
+    uint32_t line_bytes;
+    uint32_t apic_shift; /* CPUs share this cache if their APIC IDs agree above this many bits */
+};
+
+/* An instruction set counts only if its registers are enabled too. */
+struct cpu_features {
+    bool tsc, msr, apic, x2apic, mtrr, pat, large_pages, long_mode, cmov;
+    bool mce, mca, clflush, mwait, arat, constant_tsc, invariant_tsc;
+    bool x87, mmx, sse, sse2, ssse3, sse41, sse42, avx, avx2, fma, avx512, aes, pclmul;
+};
+
+struct cpu_identity {
+    enum cpu_vendor vendor;
+    char vendor_name[13];
+    char brand[49];
+    char hypervisor[13]; /* "" if the hypervisor bit is clear */
+    uint32_t signature;
+    uint32_t family, model, stepping;
+    uint32_t top_leaf, top_extended_leaf;
+    enum core_type core_type;
+    uint32_t apic_id;
+    uint32_t core_shift, package_shift; /* like apic_shift, for sibling threads and packages */
+    struct cpu_features has;
+    struct cache caches[CACHE_LEVELS];
+    uint32_t trace_cache_uops; /* the Pentium 4 has this in the place of an L1I */
+};
+
+/* Identifies the CPU that calls it. */
+void cpu_identify(struct cpu_identity *cpu);

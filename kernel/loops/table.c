@@ -1,0 +1,37 @@
+#include "loops/loop.h"
+
+extern const struct loop alu_loop __attribute__((weak));
+extern const struct loop mul_loop __attribute__((weak));
+extern const struct loop x87_loop __attribute__((weak));
+extern const struct loop vector_loop __attribute__((weak));
+extern const struct loop crypto_loop __attribute__((weak));
+extern const struct loop store_loop __attribute__((weak));
+extern const struct loop l1d_loop __attribute__((weak));
+extern const struct loop l1i_loop __attribute__((weak));
+extern const struct loop l2_loop __attribute__((weak));
+extern const struct loop l3_loop __attribute__((weak));
+extern const struct loop ram_loop __attribute__((weak));
+extern const struct loop coherence_loop __attribute__((weak));
+extern const struct loop missrate_loop __attribute__((weak));
+extern const struct loop retention_loop __attribute__((weak));
+
+const struct loop *loop_by_id(enum loop_id id)
+{
+    static const struct loop *const loops[LOOP_COUNT] = {
+        [LOOP_ALU] = &alu_loop,
+        [LOOP_MUL] = &mul_loop,
+        [LOOP_X87] = &x87_loop,
+        [LOOP_VECTOR] = &vector_loop,
+        [LOOP_CRYPTO] = &crypto_loop,
+        [LOOP_STORE] = &store_loop,
+        [LOOP_L1D] = &l1d_loop,
+        [LOOP_L1I] = &l1i_loop,
+        [LOOP_L2] = &l2_loop,
+        [LOOP_L3] = &l3_loop,
+        [LOOP_RAM] = &ram_loop,
+        [LOOP_COHERENCE] = &coherence_loop,
+        [LOOP_MISSRATE] = &missrate_loop,
+        [LOOP_RETENTION] = &retention_loop,
+    };
+    return loops[id];
+}
