@@ -14,6 +14,13 @@ enum unit {
     UNIT_L3,
     UNIT_RAM,
     /* Only a machine check names the rest. Journals hold these numbers, so add at the end. */
+    UNIT_TLB,
+    UNIT_FRONT_END,  /* fetch queues, branch predictors, decoders and microcode */
+    UNIT_LOAD_STORE, /* the queues and buffers between the core and its L1D */
+    UNIT_EXECUTION,  /* integer register files, schedulers and retirement */
+    UNIT_FPU,        /* the same for x87 and vector code */
+    UNIT_CORE,       /* somewhere inside the core */
+    UNIT_BUS,        /* the front-side bus, the fabric or a link */
     UNIT_COUNT,
 };
 
