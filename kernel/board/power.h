@@ -1,0 +1,16 @@
+/* Ways to end a run. Drain the UART first. Each returns only if it had no effect. */
+#pragma once
+
+#include "lib/base.h"
+
+/*
+ * Writes this core's caches back, then tries each reset that the board has, the warm one first
+ * so that RAM and the machine-check banks may survive. If it returns, cause a triple fault.
+ */
+void power_reboot(void);
+
+/* ACPI S5. Returns the reason why the machine is still on. */
+const char *power_off(void);
+
+/* Makes QEMU end with this odd `status`, if it has an isa-debug-exit device at port 0xF4. */
+void power_exit_emulator(uint8_t status);
