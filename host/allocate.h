@@ -1,0 +1,39 @@
+/* Memory for the command. Running out of it ends the program with a message. */
+#pragma once
+
+#include "lib/base.h"
+
+/* Zeroed. */
+void *allocate(size_t count, size_t bytes_each) __attribute__((returns_nonnull));
+
+/* A growing array; all zeroes is an empty one. Free its `items`. */
+#define LIST(type)                                                                                 \
+    struct {                                                                                       \
+        type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
+        size_t count, capacity;                                                                    \
+    }
+
+/* Appends a zeroed item and gives its address, which holds until the list grows again. */
+#define LIST_ADD(list)                                                                             \
+    ((list).items = with_room((list).items, (list).count, &(list).capacity, sizeof *(list).items), \
+     &(list).items[(list).count++])
+
+#define LIST_EACH(item, list)                                                                      \
+    for (__typeof__((list).items)(item) = (list).items;                                            \
+         (item) != NULL && (item) < (list).items + (list).count; (item)++)
+
+#define LIST_SORT(list, compare)                                                                   \
+    sort_items((list).items, (list).count, sizeof *(list).items, compare)
+
+/* For comparison functions: returns from the caller unless `a` equals `b`. */
+#define ORDER_BY(a, b)                                                                             \
+    do {                                                                                           \
+        if ((a) != (b)) {                                                                          \
+            return (a) < (b) ? -1 : 1;                                                             \
+        }                                                                                          \
+    } while (0)
+
+void *with_room(void *items, size_t count, size_t *capacity, size_t bytes_each)
+    __attribute__((returns_nonnull));
+void sort_items(void *items, size_t count, size_t bytes_each,
+                int (*compare)(const void *, const void *));
