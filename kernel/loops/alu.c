@@ -1,0 +1,25 @@
+/* Addition, subtraction and exclusive or, in registers alone. */
+#include "loops/twins.h"
+
+static void shape(uint64_t *words, const struct twin_layout *layout)
+{
+    for (uint32_t i = 0; i < layout->chain_words; i++) {
+        words[i] = (uintptr_t)words[i];
+    }
+}
+
+TWIN_BLOCK(alu, shape);
+
+static struct twin_set choose(const struct cpu_identity *cpu)
+{
+    (void)cpu;
+    return (struct twin_set){1, {&alu_block}};
+}
+
+static struct loop_needs needs(const struct loop_setup *setup)
+{
+    (void)setup;
+    return (struct loop_needs){.path = "scalar", .home = UNIT_ALU};
+}
+
+TWIN_LOOP(alu);
