@@ -1,7 +1,7 @@
 /* What CPUID says about one logical CPU. Cores of one chip can differ, so each reads its own. */
 #pragma once
 
-#include "lib/base.h"
+#include "x86/access.h"
 
 enum cpu_vendor { VENDOR_OTHER, VENDOR_INTEL, VENDOR_AMD };
 enum core_type { CORE_UNIFORM, CORE_PERFORMANCE, CORE_EFFICIENCY };
@@ -39,3 +39,23 @@ struct cpu_identity {
 
 /* Identifies the CPU that calls it. */
 void cpu_identify(struct cpu_identity *cpu);
+
+/* The same where cpuid_read() answers from a dump: vector sets count if the CPU offers them. */
+void cpu_identify_dump(struct cpu_identity *cpu);
+
+/* Like cpuid_read(), but all zeroes for a leaf that this CPU does not have. */
+struct cpuid_leaf cpu_leaf(const struct cpu_identity *cpu, uint32_t leaf, uint32_t subleaf);
+
+/* As in the log: "performance", "efficiency" or NULL. */
+const char *core_type_name(enum core_type type);
+
+static inline uint32_t cpu_package(const struct cpu_identity *cpu)
+{
+    return cpu->apic_id >> cpu->package_shift;
+}
+
+/* The same for sibling threads, and for no other CPU of the machine. */
+static inline uint32_t cpu_physical_core(const struct cpu_identity *cpu)
+{
+    return cpu->apic_id >> cpu->core_shift;
+}

@@ -1,0 +1,15 @@
+/* The parts of cpu_identify() that place a CPU among the others and size its caches. */
+#pragma once
+
+#include "cpu/identity.h"
+
+/* The bits of an APIC ID that it takes to number `count` CPUs. */
+static inline uint32_t id_bits(uint32_t count)
+{
+    return count > 1 ? 32 - (uint32_t)__builtin_clz(count - 1) : 0;
+}
+
+void identify_topology(struct cpu_identity *cpu);
+
+/* Comes after the topology. */
+void identify_caches(struct cpu_identity *cpu);

@@ -1,0 +1,28 @@
+/* CPUID leaves, checked against edk2's Cpuid.h and Linux 6.12's cpufeatures.h. */
+#pragma once
+
+#define LEAF_VENDOR 0x0
+#define LEAF_FEATURES 0x1
+#define LEAF_DESCRIPTORS 0x2
+#define LEAF_CACHES 0x4
+#define LEAF_MWAIT 0x5
+#define LEAF_POWER 0x6
+#define LEAF_MORE_FEATURES 0x7
+#define LEAF_COUNTERS 0xa
+#define LEAF_TOPOLOGY 0xb
+#define LEAF_XSAVE 0xd
+#define LEAF_TSC 0x15
+#define LEAF_FREQUENCY 0x16
+#define LEAF_CORE_TYPE 0x1a
+#define LEAF_TOPOLOGY_V2 0x1f
+#define LEAF_HYPERVISOR 0x40000000
+#define LEAF_EXTENDED 0x80000000
+#define LEAF_EXTENDED_FEATURES 0x80000001
+#define LEAF_BRAND 0x80000002
+#define LEAF_L1 0x80000005
+#define LEAF_L2_L3 0x80000006
+#define LEAF_AMD_POWER 0x80000007
+#define LEAF_SIZES 0x80000008
+#define LEAF_AMD_CACHES 0x8000001d
+#define LEAF_AMD_TOPOLOGY 0x8000001e
+#define LEAF_AMD_COUNTERS 0x80000022
