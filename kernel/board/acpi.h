@@ -6,20 +6,44 @@
 
 #define ACPI_HEADER_BYTES 36
 
-/* Call once, before all else in board/. With no address, or a wrong one, it searches the BIOS. */
+enum fadt_offset {
+    FADT_DSDT = 40,
+    FADT_SMI_COMMAND = 48,
+    FADT_ACPI_ENABLE = 52,
+    FADT_PM1A_CONTROL = 64,
+    FADT_PM1B_CONTROL = 68,
+    FADT_PM_TIMER = 76,
+    FADT_FLAGS = 112,
+    FADT_RESET_REGISTER = 116,
+    FADT_RESET_VALUE = 128,
+    FADT_X_DSDT = 140,
+    FADT_X_PM1A_CONTROL = 172,
+    FADT_X_PM1B_CONTROL = 184,
+    FADT_X_PM_TIMER = 208,
+    FADT_SLEEP_CONTROL = 244,
+};
+
+/* Call before all else in board/. With no address, or a wrong one, it searches the BIOS. */
 bool acpi_open(uint64_t rsdp_address);
 
-/* The table with this signature; an empty one if it is absent or damaged. */
+/* The first sound table with this signature, or a later one; empty if there is none. */
 struct table acpi_table(const char *signature);
+struct table acpi_later_table(const char *signature, uint32_t skipped);
 
-/* The same for a table that another points to. Its checksum is not held against it. */
-struct table acpi_table_at(uint64_t address, const char *signature);
+struct table acpi_fadt(void);
+
+/* Its checksum is not held against it: firmware patches it at boot, and often forgets the sum. */
+struct table acpi_dsdt(void);
 
 /* The generic address structure at `offset`; an absent register if we cannot reach it. */
 struct device_register acpi_register(struct table table, uint32_t offset);
 
-/* The six characters of the OEM id; empty without ACPI. */
-const char *acpi_oem(void);
+/* A block that the FADT names twice: by a generic address, and by a port in every revision. */
+struct device_register acpi_fadt_register(enum fadt_offset generic, enum fadt_offset port,
+                                          uint32_t bytes);
 
-/* The signature of a table that acpi_table() has turned down as damaged, for the log; or NULL. */
+/* The OEM id, as the firmware padded it; empty without ACPI. */
+struct table acpi_oem(void);
+
+/* The signature of a table that was asked for and turned down as damaged, for the log; or NULL. */
 const char *acpi_damaged_table(void);

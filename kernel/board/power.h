@@ -4,7 +4,7 @@
 #include "lib/base.h"
 
 /*
- * Writes this core's caches back, then tries each reset that the board has, the warm one first
+ * Writes this core's caches back, then tries each reset that the board has, a warm one first
  * so that RAM and the machine-check banks may survive. If it returns, cause a triple fault.
  */
 void power_reboot(void);
