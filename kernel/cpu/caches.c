@@ -32,20 +32,24 @@ static const struct descriptor {
 };
 
 /* Keeps the first plausible answer for a level, as the better leaves are asked first. */
-static void offer(struct cpu_identity *cpu, enum cache_level level, uint64_t bytes, uint32_t ways,
-                  uint32_t line_bytes, uint32_t apic_shift)
+static void offer(struct cpu_identity *cpu, enum cache_level level, uint64_t bytes,
+                  struct cache cache)
 {
-    bool sane_line = line_bytes >= 16 && line_bytes <= 256 && (line_bytes & (line_bytes - 1)) == 0;
+    bool sane_line = cache.line_bytes >= 16 && cache.line_bytes <= 256 &&
+                     (cache.line_bytes & (cache.line_bytes - 1)) == 0;
     if (cpu->caches[level].bytes == 0 && bytes >= KIB && bytes <= CACHE_BYTES_MAX && sane_line) {
-        cpu->caches[level] = (struct cache){(uint32_t)bytes, ways, line_bytes, apic_shift};
+        cache.bytes = (uint32_t)bytes;
+        cpu->caches[level] = cache;
     }
 }
 
+/* The older leaves do not say who shares a cache. */
 static void offer_by_convention(struct cpu_identity *cpu, enum cache_level level, uint64_t kib,
                                 uint32_t ways, uint32_t line_bytes)
 {
     uint32_t apic_shift = level == CACHE_L3 ? cpu->package_shift : cpu->core_shift;
-    offer(cpu, level, kib * KIB, ways, line_bytes, apic_shift);
+    offer(cpu, level, kib * KIB,
+          (struct cache){.ways = ways, .line_bytes = line_bytes, .apic_shift = apic_shift});
 }
 
 static void read_cache_list(struct cpu_identity *cpu, uint32_t leaf)
@@ -63,10 +67,14 @@ static void read_cache_list(struct cpu_identity *cpu, uint32_t leaf)
                                  : depth == 2               ? CACHE_L2
                                  : type == TYPE_INSTRUCTION ? CACHE_L1I
                                                             : CACHE_L1D;
-        uint32_t ways = bits(entry.ebx, 31, 22) + 1, line_bytes = bits(entry.ebx, 11, 0) + 1;
-        uint64_t set_bytes = (bits(entry.ebx, 21, 12) + 1) * ways * line_bytes;
-        offer(cpu, level, set_bytes * (entry.ecx + UINT64_C(1)), ways, line_bytes,
-              id_bits(bits(entry.eax, 25, 14) + 1));
+        struct cache cache = {
+            .ways = bits(entry.ebx, 31, 22) + 1,
+            .line_bytes = bits(entry.ebx, 11, 0) + 1,
+            .apic_shift = id_bits(bits(entry.eax, 25, 14) + 1),
+            .inclusive = entry.edx & BIT(1),
+        };
+        uint64_t set_bytes = (bits(entry.ebx, 21, 12) + 1) * cache.ways * cache.line_bytes;
+        offer(cpu, level, set_bytes * (entry.ecx + UINT64_C(1)), cache);
     }
 }
 

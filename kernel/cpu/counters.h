@@ -29,6 +29,7 @@ struct counter_turn {
 };
 
 struct counters;
+struct event_code;
 
 /* A kind of counter hardware, or an operating system's interface to it. False is a fault. */
 struct counter_driver {
@@ -48,13 +49,12 @@ struct counters {
     void *context;                     /* for a driver from outside */
     uint8_t slots_for[EVENTS];         /* a bit for each slot that can count the event */
     uint8_t width_bits[COUNTER_SLOTS]; /* counts wrap at this width */
-    uint16_t codes[EVENTS];            /* event number and unit mask */
-    uint8_t event_high[EVENTS];        /* AMD: bits 11:8 of the event number */
+    const struct event_code *codes;    /* one for each event */
     uint32_t variant;
 
     /* Private. */
     struct counter_turn schedule[EVENTS];
-    uint32_t turn, watched, faulted;
+    uint32_t turn, watched, faulted, seen;
     uint64_t last[COUNTER_SLOTS], total[EVENTS], time[EVENTS], turn_began, sampled;
 };
 

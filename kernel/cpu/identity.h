@@ -12,6 +12,7 @@ struct cache {
     uint32_t ways;  /* 0 if unknown */
     uint32_t line_bytes;
     uint32_t apic_shift; /* CPUs share this cache if their APIC IDs agree above this many bits */
+    bool inclusive;      /* it holds all that the inner levels hold; false if unknown */
 };
 
 /* An instruction set counts only if its registers are enabled too. */
