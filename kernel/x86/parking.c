@@ -1,0 +1,57 @@
+/* Idling. A core that spins, or that merely halts, keeps the others from their highest boost. */
+#include "x86/access.h"
+#include "x86/alarm.h"
+#include "x86/core.h"
+#include "x86/instructions.h"
+
+void core_set_parking(struct parking parking)
+{
+    this_core()->parking = parking;
+}
+
+void core_park(struct core *core, bool timed)
+{
+    const struct parking *parking = &core->parking;
+    if (parking->method == PARK_HALT || (timed && !parking->keeps_time)) {
+        __asm__ volatile("sti; hlt; cli" : : : "memory");
+    } else if (parking->method == PARK_MWAIT) {
+        /* Whoever writes the state sends an interrupt too, so no wake-up is lost. */
+        __asm__ volatile("monitor" : : "a"(&core->state), "c"(0), "d"(0));
+        __asm__ volatile("sti; mwait; cli" : : "a"(parking->hint), "c"(0) : "memory");
+    } else {
+        /* The read sleeps until an interrupt is pending, masked or not. */
+        port_read((uint16_t)parking->hint, 1);
+        take_pending_interrupts();
+    }
+}
+
+void core_sleep_until(uint64_t ticks)
+{
+    struct core *core = this_core();
+    core->alarm_ticks = ticks;
+    alarm_set(ticks);
+    while (ticks_now() < ticks) {
+        core_park(core, true);
+    }
+    core->alarm_ticks = 0;
+    alarm_set(0);
+}
+
+void cores_lend_to_firmware(void)
+{
+    take_pending_interrupts();
+    alarm_lend();
+}
+
+void cores_take_back(void)
+{
+    alarm_take_back();
+    extensions_enable();
+}
+
+_Noreturn void machine_halt(void)
+{
+    for (;;) {
+        __asm__ volatile("cli; hlt");
+    }
+}
