@@ -75,6 +75,10 @@
 .macro BLOCK_LEAVE name
     pop RESULT
     pop TWINS
+    BLOCK_RETURN \name
+.endm
+
+.macro BLOCK_RETURN name
     .irp register, CALLEE_SAVED_REVERSED
     pop \register
     .endr

@@ -2,9 +2,6 @@
 
 #include "lib/random.h"
 
-/* Each round moves one from the counter's low half to its high half: see ROUND_END in block.h. */
-#define COUNTED_ROUNDS_SHIFT 16
-
 /* One run of one block. */
 struct job {
     const struct twin_block *block;
@@ -41,7 +38,9 @@ static uintptr_t run_block(const struct twin_block *block, uint64_t seed, struct
     for (uint32_t i = 0; i < words; i++) {
         twins->words[0][i] = random_next(&seed);
     }
-    block->shape(twins->words[0], block->layout);
+    if (block->shape != NULL) {
+        block->shape(twins->words[0], block->layout);
+    }
     for (uint32_t i = 0; i < words; i++) {
         twins->words[1][i] = twins->words[0][i];
     }
@@ -88,7 +87,7 @@ static bool job_passes(const struct job *job, struct loop_mismatch *mismatch)
     const struct twin_layout *layout = job->block->layout;
     struct twins twins;
     uintptr_t counter = run_block(job->block, job->seed, &twins);
-    uintptr_t all_rounds = (uintptr_t)layout->rounds << COUNTED_ROUNDS_SHIFT;
+    uintptr_t all_rounds = twins_full_count(layout);
     uint32_t words = words_of(layout);
     uint32_t word = find_difference(&twins, layout->chain_words, words);
     struct loop_mismatch found = {
@@ -102,7 +101,7 @@ static bool job_passes(const struct job *job, struct loop_mismatch *mismatch)
         found.actual = counter;
     } else if (word < words) {
         uint32_t sound = sound_twin(job, &twins, word);
-        found.check = found.twins_disagree ? "twins" : "second copy";
+        found.check = found.twins_disagree ? "twins" : job->block->other_check;
         found.expected = twins.words[sound][word];
         found.actual = twins.words[1 - sound][word];
     } else if (job->answer != NULL) {
@@ -148,16 +147,21 @@ void twins_start(struct loop_run *run, struct twin_set set, uint32_t round)
 enum loop_status twins_slice(struct loop_run *run)
 {
     struct twin_state *state = state_of(run);
-    choose_job(run);
-    state->turn = state->turn + 1 < 2 * state->set.count ? state->turn + 1 : 0;
-
-    const struct twin_layout *layout = state->job.block->layout;
-    bool passed = job_passes(&state->job, &run->mismatch);
-    run->work += (uint64_t)layout->rounds * layout->operations;
-    if (!passed) {
-        return LOOP_MISMATCH;
+    uint32_t turns = 2 * state->set.count;
+    if (state->turn < turns) {
+        choose_job(run);
+        state->turn++;
+        const struct twin_layout *layout = state->job.block->layout;
+        run->work += (uint64_t)layout->rounds * layout->operations;
+        if (!job_passes(&state->job, &run->mismatch)) {
+            return LOOP_MISMATCH;
+        }
     }
-    return state->turn == 0 ? LOOP_PASS_DONE : LOOP_BUSY;
+    if (state->turn < turns) {
+        return LOOP_BUSY;
+    }
+    state->turn = 0;
+    return LOOP_PASS_DONE;
 }
 
 bool twins_retry(struct loop_run *run)

@@ -29,17 +29,25 @@ struct twin_layout {
 /* Returns its round counter. */
 typedef uintptr_t twin_code(struct twins *twins);
 
+/* Each round moves one from the counter's low half to its high half: see ROUND_END in block.h. */
+static inline uintptr_t twins_full_count(const struct twin_layout *layout)
+{
+    return (uintptr_t)layout->rounds << 16;
+}
+
 struct twin_block {
     twin_code *run;
     const struct twin_layout *layout;
-    void (*shape)(uint64_t *words, const struct twin_layout *layout); /* random bits to operands */
+    /* Turns random bits into operands. NULL if any bits will do. */
+    void (*shape)(uint64_t *words, const struct twin_layout *layout);
+    const char *other_check; /* what it means if `other_words` differ */
 };
 
 /* Declares what BLOCK_ENTER and BLOCK_LAYOUT emit, and defines `name_block` from it. */
-#define TWIN_BLOCK(name, shape)                                                                    \
+#define TWIN_BLOCK(name, ...)                                                                      \
     extern twin_code name##_run;                                                                   \
     extern const struct twin_layout name##_layout;                                                 \
-    static const struct twin_block name##_block = {name##_run, &name##_layout, shape}
+    static const struct twin_block name##_block = {name##_run, &name##_layout, .shape = __VA_ARGS__}
 
 /* The blocks that a loop takes turns with on one CPU. */
 struct twin_set {

@@ -1,0 +1,75 @@
+/* Floating-point multiplication and addition in the widest vectors that the CPU has. */
+#include "loops/twins.h"
+
+/*
+ * Chains start within 1/8 of 1.5. Factors are 2^-14 times a number from 1 to 9/8: small enough that
+ * no chain drifts out of [1, 2) in a block, and such that no product's mantissa passes 2.
+ */
+struct number_format {
+    uint64_t least_chain, chain_bits, least_factor, factor_bits;
+};
+
+static const struct number_format doubles = {0x3ff6000000000000, 0x0003ffffffffffff,
+                                             0x3f10000000000000, 0x0001ffffffffffff};
+static const struct number_format pairs_of_floats = {0x3fb000003fb00000, 0x001fffff001fffff,
+                                                     0x3880000038800000, 0x000fffff000fffff};
+
+static void shape(uint64_t *words, const struct twin_layout *layout, struct number_format format)
+{
+    uint32_t i = 0;
+    for (; i < layout->chain_words; i++) {
+        words[i] = format.least_chain + (words[i] & format.chain_bits);
+    }
+    for (; i < layout->chain_words + layout->sum_words; i++) {
+        words[i] = format.least_factor + (words[i] & format.factor_bits);
+    }
+}
+
+static void shape_doubles(uint64_t *words, const struct twin_layout *layout)
+{
+    shape(words, layout, doubles);
+}
+
+static void shape_floats(uint64_t *words, const struct twin_layout *layout)
+{
+    shape(words, layout, pairs_of_floats);
+}
+
+TWIN_BLOCK(vector_avx512, shape_doubles);
+TWIN_BLOCK(vector_avx2, shape_doubles);
+TWIN_BLOCK(vector_sse2, shape_doubles);
+TWIN_BLOCK(vector_sse, shape_floats);
+
+struct path {
+    const char *name;
+    const struct twin_block *block;
+};
+
+static struct path widest_path(const struct cpu_features *has)
+{
+    if (has->avx512) {
+        return (struct path){"avx512", &vector_avx512_block};
+    }
+    if (has->avx2 && has->fma) {
+        return (struct path){"avx2", &vector_avx2_block};
+    }
+    if (has->sse2) {
+        return (struct path){"sse2", &vector_sse2_block};
+    }
+    return (struct path){"sse", &vector_sse_block};
+}
+
+static struct twin_set choose(const struct cpu_identity *cpu)
+{
+    return (struct twin_set){cpu->has.sse ? 1 : 0, {widest_path(&cpu->has).block}};
+}
+
+static struct loop_needs needs(const struct loop_setup *setup)
+{
+    if (!setup->cpu.has.sse) {
+        return (struct loop_needs){.missing = "the CPU has no SSE"};
+    }
+    return (struct loop_needs){.path = widest_path(&setup->cpu.has).name, .home = UNIT_VECTOR};
+}
+
+TWIN_LOOP(vector);
