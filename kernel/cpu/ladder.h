@@ -20,6 +20,9 @@ struct ladder {
 /* As the log spells it: reread, l1d, l2, l3, flush. */
 const char *rung_name(enum rung rung);
 
+/* The cache that a rung empties, or CACHE_LEVELS for the first and the last. */
+enum cache_level rung_level(enum rung rung);
+
 /*
  * Reads `word` on one rung. With `timed` it does so many times over, because one read is shorter
  * than a step of some CPUs' TSC; without, it calls cache_evict or cache_flush once.
@@ -29,6 +32,9 @@ void ladder_read(struct ladder *ladder, enum rung rung, const uint64_t *word, bo
 
 /* Sets `confirmed` on each rung from the times of all. */
 void ladder_confirm(struct ladder *ladder);
+
+/* A rung's time beyond that of a hit in L1D, which leaves out the timer's own. */
+uint32_t ladder_excess_ticks(const struct ladder *ladder, enum rung rung);
 
 /* All rungs, timed and confirmed, in a few milliseconds. It never uses WBINVD. */
 void ladder_climb(struct ladder *ladder, const uint64_t *word, const struct evictor *evictor);
@@ -45,3 +51,6 @@ uint32_t residence_probe(const void *buffer, size_t bytes, uint32_t sample,
 
 /* Whether those two probes show that the lines stayed where they were. */
 bool residence_kept(uint32_t ticks_before, uint32_t ticks_after);
+
+/* What a read of the buffer takes on average, beyond a hit in L1D: for setting against a ladder. */
+uint32_t residence_excess_ticks(const void *buffer, size_t bytes, const struct cpu_identity *cpu);

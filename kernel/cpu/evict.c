@@ -1,0 +1,92 @@
+#include "cpu/evict.h"
+
+#include "cpu/hierarchy.h"
+#include "cpu/lines.h"
+#include "x86/access.h"
+
+/*
+ * Twice a cache's size empties it under LRU. Going round again also beats the policies that let a
+ * new line go first, and spreads the junk no further into the next cache.
+ */
+#define JUNK_FACTOR 2u
+#define JUNK_ROUNDS 4u
+
+/* A victim cache adds to the caches before it. */
+static uint64_t junk_bytes(const struct cpu_identity *cpu, enum cache_level level)
+{
+    uint64_t held = 0;
+    for (enum cache_level inner = CACHE_L1D; inner <= level && inner < CACHE_LEVELS;
+         inner = cache_beyond(cpu, inner)) {
+        held += cpu->caches[inner].bytes;
+    }
+    return align_up(JUNK_FACTOR * held, PAGE_SIZE_BYTES);
+}
+
+size_t evict_scratch_bytes(const struct cpu_identity *cpu)
+{
+    return MIN(junk_bytes(cpu, CACHE_L3), align_down(SIZE_MAX / 2, PAGE_SIZE_BYTES));
+}
+
+struct line_range {
+    const uint8_t *first;
+    size_t stride, count;
+};
+
+static struct line_range lines_of(const void *address, size_t bytes, const struct cpu_identity *cpu)
+{
+    size_t stride = cache_line_bytes(cpu);
+    size_t before = (uintptr_t)address % stride;
+    size_t count = bytes == 0 ? 0 : (before + bytes + stride - 1) / stride;
+    return (struct line_range){(const uint8_t *)address - before, stride, count};
+}
+
+/*
+ * Lines that share a set share their offset in the page, whatever is done with the higher bits. So
+ * a short range costs one line of each page of junk, and other cores keep most of what they had.
+ */
+__attribute__((noinline)) static void read_junk(enum cache_level level, const void *address,
+                                                size_t bytes, const struct evictor *evictor)
+{
+    struct line_range range = lines_of(address, bytes, evictor->cpu);
+    size_t pages = MIN(junk_bytes(evictor->cpu, level), evictor->scratch_bytes) / PAGE_SIZE_BYTES;
+    size_t lines_in_page = PAGE_SIZE_BYTES / range.stride;
+    for (uint32_t round = 0; round < JUNK_ROUNDS && pages > 0; round++) {
+        if (range.count >= lines_in_page) {
+            lines_read(evictor->scratch, range.stride, pages * lines_in_page);
+            continue;
+        }
+        for (size_t line = 0; line < range.count; line++) {
+            size_t offset = ((uintptr_t)range.first + line * range.stride) % PAGE_SIZE_BYTES;
+            lines_read(evictor->scratch + offset, PAGE_SIZE_BYTES, pages);
+        }
+    }
+}
+
+__attribute__((noinline)) static void flush_range(const void *address, size_t bytes,
+                                                  const struct cpu_identity *cpu)
+{
+    if (!cpu->has.clflush) {
+        caches_write_back();
+        return;
+    }
+    struct line_range range = lines_of(address, bytes, cpu);
+    lines_flush(range.first, range.stride, range.count, cpu);
+}
+
+LANDMARK void cache_evict(enum cache_level level, const void *address, size_t bytes,
+                          const struct evictor *evictor)
+{
+    read_junk(level, address, bytes, evictor);
+}
+
+LANDMARK void cache_flush(const void *address, size_t bytes, const struct cpu_identity *cpu)
+{
+    flush_range(address, bytes, cpu);
+}
+
+/* Instruction caches are coherent on x86, and the uop and trace caches follow them. */
+LANDMARK void code_flush(const void *address, size_t bytes, const struct cpu_identity *cpu)
+{
+    flush_range(address, bytes, cpu);
+    serialise();
+}
