@@ -1,0 +1,261 @@
+#include "loops/stream.h"
+
+#include "lib/random.h"
+#include "loops/stream_job.h"
+
+enum mode { FILL, CHECK, REWRITE, MODES };
+
+struct path {
+    const char *name;
+    uint32_t row_bytes;
+    uint32_t slice_bytes; /* under a millisecond from memory, on the slowest CPU with this path */
+    stream_code *code[MODES];
+};
+
+#define PATH(id, row_bytes, slice_bytes)                                                           \
+    extern stream_code stream_##id##_fill_run, stream_##id##_check_run, stream_##id##_rewrite_run; \
+    static const struct path id##_path = {                                                         \
+        #id,                                                                                       \
+        row_bytes,                                                                                 \
+        slice_bytes,                                                                               \
+        {stream_##id##_fill_run, stream_##id##_check_run, stream_##id##_rewrite_run}}
+
+PATH(scalar, 8, 64 * KIB);
+PATH(sse2, 16 * ROW_VECTORS, 512 * KIB);
+PATH(avx2, 32 * ROW_VECTORS, 2 * MIB);
+PATH(avx512, 64 * ROW_VECTORS, 4 * MIB);
+
+/*
+ * Word j of row n holds first + j * lane_stride, with (n + shift) * step added to each half. No two
+ * words are alike, so a wrong address shows, and the step is odd, so every bit keeps changing.
+ */
+struct progress {
+    uint64_t first, lane_stride;
+    uint32_t step, shift;
+    uint32_t mode, later_mode; /* enum mode: of this pass, and of those after the fill */
+    uint32_t sweeps;           /* in a whole pass, if a slice holds that many */
+    uint32_t bad_words; /* in the row at `offset`, a bit each; the lowest was reported last */
+    size_t offset;
+};
+
+struct stream {
+    struct stream_job job;
+    struct progress now;
+    uint64_t seal; /* of `now`, since a flip there could skip work unseen */
+    enum loop_phase phase;
+    uint32_t round;
+    bool single;
+};
+
+_Static_assert(sizeof(struct stream) <= sizeof(((struct loop_run *)0)->state), "state fits");
+
+static struct stream *stream_of(struct loop_run *run)
+{
+    return (struct stream *)run->state;
+}
+
+static const struct path *choose(const struct cpu_identity *cpu)
+{
+    if (cpu->has.avx512) {
+        return &avx512_path;
+    }
+    return cpu->has.avx2 ? &avx2_path : cpu->has.sse2 ? &sse2_path : &scalar_path;
+}
+
+const char *stream_path_name(const struct cpu_identity *cpu)
+{
+    return choose(cpu)->name;
+}
+
+static uint64_t seal_of(const struct progress *now)
+{
+    return now->first + now->lane_stride + now->step + now->shift + now->mode + now->later_mode +
+           now->sweeps + now->bad_words + now->offset;
+}
+
+static uint64_t add_to_halves(uint64_t word, uint32_t amount)
+{
+    return (uint64_t)((uint32_t)(word >> 32) + amount) << 32 | (uint32_t)((uint32_t)word + amount);
+}
+
+static uint64_t pattern(const struct progress *now, uint32_t row, uint32_t lane)
+{
+    return add_to_halves(now->first + lane * now->lane_stride, (row + now->shift) * now->step);
+}
+
+static void begin(struct loop_run *run, enum loop_phase phase, uint32_t round, bool single)
+{
+    struct stream *stream = stream_of(run);
+    uint64_t random = run->setup.seed + random_mix((round / 2) * 2 + phase);
+    struct progress now = {
+        .first = random_next(&random),
+        .lane_stride = RANDOM_STRIDE,
+        .step = (uint32_t)random_next(&random) | 1,
+        .mode = FILL,
+        .later_mode = phase == LOOP_READ_ONLY ? CHECK : REWRITE,
+        .sweeps = single ? 1 : MAX(1, choose(&run->setup.cpu)->slice_bytes / run->setup.bytes),
+    };
+    if (round % 2 == 1) {
+        now.first = ~now.first;
+        now.lane_stride = -now.lane_stride;
+        now.step = -now.step;
+    }
+    *stream = (struct stream){
+        .now = now, .seal = seal_of(&now), .phase = phase, .round = round, .single = single};
+}
+
+void stream_start(struct loop_run *run, enum loop_phase phase, uint32_t round)
+{
+    begin(run, phase, round, false);
+}
+
+void stream_start_single(struct loop_run *run, enum loop_phase phase, uint32_t round)
+{
+    begin(run, phase, round, true);
+}
+
+static enum loop_status move_to(struct loop_run *run, size_t offset)
+{
+    struct progress *now = &stream_of(run)->now;
+    now->offset = offset;
+    if (offset < run->setup.bytes) {
+        return LOOP_BUSY;
+    }
+    now->offset = 0;
+    now->shift += now->mode == REWRITE;
+    now->mode = now->later_mode;
+    return LOOP_PASS_DONE;
+}
+
+static enum loop_status report_word(struct loop_run *run)
+{
+    const struct stream *stream = stream_of(run);
+    uint32_t lane = __builtin_ctz(stream->now.bad_words);
+    run->mismatch = (struct loop_mismatch){
+        .expected = stream->job.lanes[lane],
+        .actual = stream->job.lanes[lane] ^ stream->job.differences[lane],
+        .word = (const uint64_t *)(run->setup.buffer + stream->now.offset) + lane,
+        .control_flow_sound = true,
+        .check = "pattern",
+    };
+    return LOOP_MISMATCH;
+}
+
+/* Reports the row's next bad word. After the last, it mends the row and moves past it. */
+static enum loop_status go_on_in_row(struct loop_run *run, const struct path *path)
+{
+    struct progress *now = &stream_of(run)->now;
+    now->bad_words &= now->bad_words - 1;
+    if (now->bad_words != 0) {
+        return report_word(run);
+    }
+    uint64_t *words = (uint64_t *)(run->setup.buffer + now->offset);
+    uint32_t row = now->offset / path->row_bytes + (now->mode == REWRITE);
+    for (uint32_t lane = 0; lane < path->row_bytes / 8; lane++) {
+        if (now->mode == REWRITE || stream_of(run)->job.differences[lane] != 0) {
+            words[lane] = pattern(now, row, lane);
+        }
+    }
+    run->work += path->row_bytes;
+    return move_to(run, now->offset + path->row_bytes);
+}
+
+/* The inner loop itself went wrong. If it was storing, nothing in the buffer can be trusted. */
+static enum loop_status report_register(struct loop_run *run, const char *check, uint64_t expected,
+                                        uint64_t actual)
+{
+    struct progress *now = &stream_of(run)->now;
+    if (now->mode != CHECK) {
+        now->mode = FILL;
+        now->offset = 0;
+    }
+    run->mismatch = (struct loop_mismatch){.expected = expected, .actual = actual, .check = check};
+    return LOOP_MISMATCH;
+}
+
+/* The first lane that is not what the pattern gives for `row`, or `count`. */
+static uint32_t first_wrong_lane(const struct stream *stream, uint32_t row, uint32_t count)
+{
+    uint32_t lane = 0;
+    while (lane < count && stream->job.lanes[lane] == pattern(&stream->now, row, lane)) {
+        lane++;
+    }
+    return lane;
+}
+
+/* Believes the inner loop only as far as its counts, its pointer and its lanes agree. */
+static enum loop_status judge(struct loop_run *run, const struct path *path, size_t to)
+{
+    struct stream *stream = stream_of(run);
+    const struct stream_job *job = &stream->job;
+    struct progress *now = &stream->now;
+    bool finished = job->done == job->sweeps;
+    size_t stop = (uintptr_t)job->stop - (uintptr_t)run->setup.buffer;
+    if (job->done > job->sweeps || job->done + job->left != job->sweeps) {
+        return report_register(run, "sweep count", job->sweeps - job->left, job->done);
+    }
+    if (finished ? stop != to : stop < now->offset || stop >= to || stop % path->row_bytes != 0) {
+        return report_register(run, "pointer", (uintptr_t)run->setup.buffer + to,
+                               (uintptr_t)job->stop);
+    }
+
+    uint32_t lanes = path->row_bytes / 8;
+    uint32_t shifts = now->mode == REWRITE ? job->done : 0;
+    uint32_t row = (finished ? now->offset : stop) / path->row_bytes + shifts;
+    uint32_t wrong = first_wrong_lane(stream, row, lanes);
+    if (wrong < lanes) {
+        return report_register(run, "expected value", pattern(now, row, wrong), job->lanes[wrong]);
+    }
+
+    if (now->mode != FILL) {
+        run->work += (uint64_t)job->done * (to - now->offset) + (finished ? 0 : stop - now->offset);
+    }
+    if (finished) {
+        now->shift += shifts - (now->mode == REWRITE); /* move_to() counts the last sweep */
+        return move_to(run, to);
+    }
+    now->shift += shifts;
+    now->offset = stop;
+    for (uint32_t lane = 0; lane < lanes; lane++) {
+        now->bad_words |= (uint32_t)(job->differences[lane] != 0) << lane;
+    }
+    return now->bad_words != 0 ? report_word(run) : report_register(run, "comparison", 0, 1);
+}
+
+static enum loop_status sweep(struct loop_run *run, const struct path *path)
+{
+    struct stream_job *job = &stream_of(run)->job;
+    const struct progress *now = &stream_of(run)->now;
+    size_t to = MIN(run->setup.bytes, (size_t)align_down(now->offset + path->slice_bytes, 4 * KIB));
+    uint32_t first_row = now->offset / path->row_bytes;
+    uint32_t rows = (to - now->offset) / path->row_bytes;
+
+    for (uint32_t lane = 0; lane < path->row_bytes / 8; lane++) {
+        job->lanes[lane] = pattern(now, first_row, lane);
+    }
+    job->step = now->step;
+    job->rewind = ((now->mode == REWRITE) - rows) * now->step;
+    job->sweeps = job->left = now->mode != FILL && now->offset == 0 ? now->sweeps : 1;
+    job->done = 0;
+    job->from = run->setup.buffer + now->offset;
+    job->to = run->setup.buffer + to;
+    job->stop = NULL;
+    path->code[now->mode](job);
+    return judge(run, path, to);
+}
+
+enum loop_status stream_slice(struct loop_run *run)
+{
+    struct stream *stream = stream_of(run);
+    uint64_t seal = seal_of(&stream->now);
+    if (seal != stream->seal) {
+        report_register(run, "loop state", stream->seal, seal);
+        begin(run, stream->phase, stream->round, stream->single);
+        return LOOP_MISMATCH;
+    }
+    const struct path *path = choose(&run->setup.cpu);
+    enum loop_status status =
+        stream->now.bad_words != 0 ? go_on_in_row(run, path) : sweep(run, path);
+    stream->seal = seal_of(&stream->now);
+    return status;
+}
