@@ -1,0 +1,36 @@
+/* The store's way to its files, which lie on the volume that we were booted from. */
+#pragma once
+
+#include "board/handoff.h"
+#include "lib/fat.h"
+#include "lib/text.h"
+
+#define DISK_BUFFER_BYTES (32 * KIB)
+#define DISK_BUFFER_SECTORS (DISK_BUFFER_BYTES / SECTOR_BYTES)
+
+/* Queues a message for store_next_problem(), unless the same one has been queued before. */
+void store_tell(const char *format, ...) PRINTF_LIKE(1, 2);
+void store_forget_problems(void);
+
+/* Each of the calls below tells why when it fails. `buffer` is page-aligned and below 4 GiB. */
+bool disk_open(struct handoff *handoff, uint8_t *buffer);
+
+/* Whether the disk takes writes and is still the one that was opened. Ask before each save. */
+bool disk_ready(void);
+
+/* `loss` says what the user goes without if the file cannot be used; `file` is then empty. */
+bool disk_find(const char *entry_name, const char *name, const char *loss, struct fat_file *file);
+
+/* Whole sectors inside the file's size. */
+bool disk_read(const struct fat_file *file, uint32_t first, uint32_t sectors, void *bytes);
+bool disk_write(const struct fat_file *file, uint32_t first, uint32_t sectors, const void *bytes);
+
+static inline uint32_t sectors_in(const struct fat_file *file)
+{
+    return file->bytes / SECTOR_BYTES;
+}
+
+static inline uint32_t sectors_for(size_t bytes)
+{
+    return (uint32_t)((bytes + SECTOR_BYTES - 1) / SECTOR_BYTES);
+}
