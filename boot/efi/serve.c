@@ -1,0 +1,100 @@
+#include "lib/memory.h"
+#include "loader.h"
+
+#define KEPT_IN_FLASH                                                                              \
+    (EFI_VARIABLE_NON_VOLATILE | EFI_VARIABLE_BOOTSERVICE_ACCESS | EFI_VARIABLE_RUNTIME_ACCESS)
+/* Some boards no longer start once their variable store is full (see Linux's efi/quirks.c). */
+#define SPARE_VARIABLE_BYTES (8 * KIB)
+
+static EFI_GUID global_variables = EFI_GLOBAL_VARIABLE;
+static EFI_HANDLE volume;
+static UINT32 media_id;
+static bool boot_next_is_ours;
+
+/* Looked up for each request, since the firmware frees it when the stick is pulled out. */
+static EFI_BLOCK_IO *block_device(void)
+{
+    return protocol_of(volume, (EFI_GUID)EFI_BLOCK_IO_PROTOCOL_GUID);
+}
+
+void serve_open(EFI_HANDLE device)
+{
+    volume = device;
+    EFI_BLOCK_IO *disk = block_device();
+    media_id = disk != NULL ? disk->Media->MediaId : 0;
+}
+
+static enum gate_result transfer(const struct gate_request *request)
+{
+    EFI_BLOCK_IO *disk = block_device();
+    if (disk == NULL || disk->Media->BlockSize != SECTOR_BYTES) {
+        return GATE_FAILED;
+    }
+    void *buffer = (void *)(uintptr_t)request->buffer;
+    UINTN bytes = request->sectors * SECTOR_BYTES;
+    EFI_STATUS status;
+    if (request->action == GATE_READ) {
+        status = disk->ReadBlocks(disk, media_id, request->sector, bytes, buffer);
+    } else if (disk->Media->ReadOnly) {
+        status = EFI_WRITE_PROTECTED;
+    } else {
+        status = disk->WriteBlocks(disk, media_id, request->sector, bytes, buffer);
+        disk->FlushBlocks(disk);
+    }
+    if (status == EFI_WRITE_PROTECTED) {
+        return GATE_READ_ONLY;
+    }
+    return status == EFI_SUCCESS ? GATE_DONE : GATE_FAILED;
+}
+
+/* The first number of a variable that lists boot entries; -1 if there is none. */
+static int32_t boot_entry(CHAR16 *name)
+{
+    UINT16 entries[256];
+    UINTN bytes = sizeof(entries);
+    EFI_STATUS status =
+        firmware->RuntimeServices->GetVariable(name, &global_variables, NULL, &bytes, entries);
+    return status == EFI_SUCCESS && bytes >= sizeof(entries[0]) ? entries[0] : -1;
+}
+
+static bool flash_has_room(void)
+{
+    EFI_RUNTIME_SERVICES *runtime = firmware->RuntimeServices;
+    UINT64 total, left, largest;
+    return runtime->Hdr.Revision >> 16 >= 2 &&
+           runtime->QueryVariableInfo(KEPT_IN_FLASH, &total, &left, &largest) == EFI_SUCCESS &&
+           left >= SPARE_VARIABLE_BYTES;
+}
+
+/* A size of 0 deletes it. */
+static bool set_boot_next(UINT16 entry, UINTN bytes)
+{
+    return firmware->RuntimeServices->SetVariable(u"BootNext", &global_variables, KEPT_IN_FLASH,
+                                                  bytes, &entry) == EFI_SUCCESS;
+}
+
+/* Flash wears, so it is left alone where the stick comes first anyway. */
+static void boot_again(void)
+{
+    int32_t current = boot_entry(u"BootCurrent");
+    if (current >= 0 && current != boot_entry(u"BootOrder") && flash_has_room()) {
+        boot_next_is_ours = set_boot_next((UINT16)current, sizeof(UINT16));
+    }
+}
+
+uint32_t serve(const struct gate_request *request)
+{
+    switch (request->action) {
+    case GATE_READ:
+    case GATE_WRITE:
+        return transfer(request);
+    case GATE_BOOT_AGAIN:
+        boot_again();
+        return GATE_DONE;
+    case GATE_BOOT_AS_USUAL:
+        boot_next_is_ours = boot_next_is_ours && !set_boot_next(0, 0);
+        return GATE_DONE;
+    default:
+        return GATE_FAILED;
+    }
+}
