@@ -9,14 +9,15 @@ struct clock_driver;
 
 struct clock {
     const char *missing; /* why the clock cannot be changed, or NULL */
-    const char *method;  /* "eist", "hwp", "fid-vid", "p-states" or "cppc"; NULL if `missing` */
+    const char *method;  /* "eist", "hwp", "p-states" or "cppc"; NULL if `missing` */
     uint32_t domain;     /* CPUs with the same number are taken to share a clock */
     bool has_meter;      /* APERF and MPERF */
 
     uint32_t points;                      /* 0 if `missing` */
     uint16_t point_mhz[CLOCK_POINTS_MAX]; /* rising. Those above `base_mhz` are boost. */
     uint32_t base_mhz;
-    bool boost_unrated; /* the CPU names no boost clock, so the top point is base_mhz + 1 */
+    uint32_t chip_top_mhz; /* the top point of the chip's fastest core, as far as is known */
+    bool boost_unrated;    /* the CPU names no boost clock, so the top point is base_mhz + 1 */
 
     /* Private. */
     const struct clock_driver *driver;

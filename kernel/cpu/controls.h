@@ -47,7 +47,7 @@ struct controls {
 
     /* Private. */
     const struct overclock_driver *driver;
-    bool risk_accepted, calibrated;
+    bool risk_accepted, calibrated, efficiency_core, core_found;
     uint32_t rise_mv, variant, core_address;
 };
 
@@ -66,7 +66,10 @@ void controls_probe(struct controls *controls, const struct cpu_identity *cpu, b
  */
 void controls_calibrate(struct controls *controls);
 
-/* The nearest point that this CPU can be set to. A knob that it lacks is left as asked. */
+/*
+ * The nearest point that this CPU can be set to. A knob that it lacks is left as asked, but a core
+ * that is slower than others of its chip stays at its own top clock.
+ */
 struct operating_point controls_nearest(const struct controls *controls,
                                         struct operating_point point);
 

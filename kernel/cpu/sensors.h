@@ -34,10 +34,10 @@ void sensors_describe(struct sensors *sensors, const struct cpu_identity *cpu);
 /* Describes the sensors, then keeps those that give a plausible value. */
 void sensors_probe(struct sensors *sensors, const struct cpu_identity *cpu);
 
-/* Call it before a step, so that throttling and SMIs count from there. A read marks too. */
+/* Call it before each step, so that throttling and SMIs count from there. */
 void sensors_mark(struct sensors *sensors);
-struct sensor_readings sensors_read(struct sensors *sensors);
+struct sensor_readings sensors_read(const struct sensors *sensors);
 
-/* One register each, with no mark. */
+/* One register each. */
 struct reading sensors_mv(const struct sensors *sensors);
 struct reading sensors_celsius(const struct sensors *sensors);
