@@ -18,6 +18,11 @@ void *allocate(size_t count, size_t bytes_each)
     return or_exit(calloc(MAX(count, 1), bytes_each));
 }
 
+char *copy_text(const char *text)
+{
+    return or_exit(strdup(text));
+}
+
 void *with_room(void *items, size_t count, size_t *capacity, size_t bytes_each)
 {
     if (count == *capacity) {

@@ -6,6 +6,8 @@
 /* Zeroed. */
 void *allocate(size_t count, size_t bytes_each) __attribute__((returns_nonnull));
 
+char *copy_text(const char *text) __attribute__((returns_nonnull));
+
 /* A growing array; all zeroes is an empty one. Free its `items`. */
 #define LIST(type)                                                                                 \
     struct {                                                                                       \
@@ -18,9 +20,11 @@ void *allocate(size_t count, size_t bytes_each) __attribute__((returns_nonnull))
     ((list).items = with_room((list).items, (list).count, &(list).capacity, sizeof *(list).items), \
      &(list).items[(list).count++])
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name */
 #define LIST_EACH(item, list)                                                                      \
-    for (__typeof__((list).items)(item) = (list).items;                                            \
+    for (__typeof__(*(list).items) *item = (list).items;                                           \
          (item) != NULL && (item) < (list).items + (list).count; (item)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define LIST_SORT(list, compare)                                                                   \
     sort_items((list).items, (list).count, sizeof *(list).items, compare)

@@ -195,6 +195,12 @@ const char *log_string(const struct log_entry *entry, const char *name)
     return value_of(entry, name, '"');
 }
 
+const char *log_string_or(const struct log_entry *entry, const char *name, const char *otherwise)
+{
+    const char *text = log_string(entry, name);
+    return text != NULL ? text : otherwise;
+}
+
 double log_number(const struct log_entry *entry, const char *name)
 {
     const char *digits = value_of(entry, name, '0');

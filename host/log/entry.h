@@ -36,6 +36,7 @@ bool log_is(const struct log_entry *entry, const char *type);
  * another kind gives NULL, NAN or UNKNOWN.
  */
 const char *log_string(const struct log_entry *entry, const char *name);
+const char *log_string_or(const struct log_entry *entry, const char *name, const char *otherwise);
 double log_number(const struct log_entry *entry, const char *name);
 struct reading log_integer(const struct log_entry *entry, const char *name);
 struct reading log_hex(const struct log_entry *entry, const char *name); /* all 64 bits */

@@ -1,0 +1,163 @@
+#include "report/findings.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define ANY_CLOCK (-1)
+
+static int32_t depth_of(const struct step *step)
+{
+    return abs(step->plan.undervolt_mv) + abs(step->plan.curve);
+}
+
+/* Steps under a governor or an undervolt do not show what the clock does by itself. */
+static bool vouches_for_clock(const struct step *step, int32_t least_depth)
+{
+    return step->finished && step->plan.governor == NAME_OFF && depth_of(step) == least_depth;
+}
+
+static bool is_new(uint64_t *seen, uint16_t value)
+{
+    bool was_seen = seen[value / 64] & BIT(value % 64);
+    seen[value / 64] |= BIT(value % 64);
+    return !was_seen;
+}
+
+static struct effort effort_at(const struct span *span, int32_t mhz, int32_t least_depth)
+{
+    struct effort effort = {0};
+    uint64_t cores[(NO_CORE + 1) / 64] = {0}, loops[MAX_NAMES / 64] = {0};
+    for (const struct step *first = span->steps, *end; first < span->steps_end; first = end) {
+        end = step_parts_end(first, span->steps_end);
+        double ms = NAN;
+        for (const struct step *part = first; part < end; part++) {
+            if (mhz == ANY_CLOCK ? step_has_outcome(part) && part->number != NO_STEP
+                                 : part->clock_mhz == mhz && vouches_for_clock(part, least_depth)) {
+                ms = fmax(fmax(ms, part->measured.ms), 0);
+                effort.cores += part->core != NO_CORE && is_new(cores, part->core);
+                effort.loops += part->loop != NAME_NONE && is_new(loops, part->loop);
+            }
+        }
+        effort.steps += !isnan(ms);
+        effort.ms += fmax(ms, 0);
+    }
+    return effort;
+}
+
+static void count_faults(const struct span *span, struct fault_counts *counts)
+{
+    for (const struct step *step = span->steps; step < span->steps_end; step++) {
+        counts->all += step->faults;
+        counts->unlisted += step->faults - step->listed_faults;
+    }
+    for (const struct fault *fault = span->faults; fault < span->faults_end; fault++) {
+        if (fault->set_apart) {
+            counts->set_apart++;
+            continue;
+        }
+        counts->silent += fault->kind == NAME_MISMATCH;
+        counts->corrected += fault->corrected;
+        counts->crashes += fault->kind != NAME_MISMATCH && !fault->corrected;
+        counts->unknown += fault->where == NAME_UNKNOWN;
+        counts->by_place[fault->where]++;
+        for (uint64_t rest = fault->flipped_bits; rest != 0; rest &= rest - 1) {
+            counts->by_bit[__builtin_ctzll(rest)]++;
+        }
+    }
+}
+
+/* Lower is milder. A known core comes before an unknown one, and so does a known clock. */
+static uint64_t harshness_of(const struct step *step)
+{
+    return (uint64_t)(step->core == NO_CORE) << 40 |
+           (uint64_t)(uint16_t)(step->clock_mhz - 1) << 20 | (uint64_t)depth_of(step);
+}
+
+struct core_tally {
+    uint32_t steps, faulted;
+};
+
+static bool faults_more(struct core_tally a, struct core_tally b)
+{
+    return (uint64_t)a.faulted * b.steps > (uint64_t)b.faulted * a.steps;
+}
+
+static void find_weakest_core(const struct span *span, struct findings *findings)
+{
+    uint64_t mildest = UINT64_MAX;
+    for (const struct step *step = span->steps; step < span->steps_end; step++) {
+        mildest = step->faults > 0 ? MIN(mildest, harshness_of(step)) : mildest;
+    }
+    struct core_tally *cores = allocate(NO_CORE + 1, sizeof(*cores));
+    for (const struct step *step = span->steps; step < span->steps_end; step++) {
+        if (step_has_outcome(step) && harshness_of(step) == mildest) {
+            cores[step->core].steps++;
+            cores[step->core].faulted += step->faults > 0;
+        }
+    }
+    for (const struct step *step = span->steps; step < span->steps_end; step++) {
+        if (step->faults > 0 && harshness_of(step) == mildest &&
+            (findings->weakest == NULL ||
+             faults_more(cores[step->core], cores[findings->weakest->core]))) {
+            findings->weakest = step;
+            findings->weakest_steps = cores[step->core].steps;
+            findings->weakest_faulted = cores[step->core].faulted;
+        }
+    }
+    free(cores);
+}
+
+/* The place named most often on that core, at the mildest setting where any was named. */
+static name_id find_weakest_unit(const struct span *span, uint16_t core)
+{
+    uint64_t mildest = UINT64_MAX, votes[MAX_NAMES] = {0};
+    name_id weakest = NAME_UNKNOWN;
+    for (int pass = 0; pass < 2; pass++) {
+        for (const struct step *step = span->steps; step < span->steps_end; step++) {
+            if (step->core != core || step->faults == 0 || step->where == NAME_UNKNOWN) {
+                continue;
+            }
+            mildest = MIN(mildest, harshness_of(step));
+            if (pass == 1 && harshness_of(step) == mildest &&
+                ++votes[step->where] > votes[weakest]) {
+                weakest = step->where;
+            }
+        }
+    }
+    return weakest;
+}
+
+static void find_clean_clock(const struct span *span, struct findings *findings)
+{
+    int32_t least_depth = INT32_MAX;
+    for (const struct step *step = span->steps; step < span->steps_end; step++) {
+        least_depth = step_has_outcome(step) ? MIN(least_depth, depth_of(step)) : least_depth;
+    }
+    /* A fault at an unknown clock may have been at any, so it leaves none clean. */
+    uint32_t lowest_bad_mhz = UINT32_MAX;
+    for (const struct step *step = span->steps; step < span->steps_end; step++) {
+        if (step->faults > 0 && depth_of(step) == least_depth) {
+            lowest_bad_mhz = MIN(lowest_bad_mhz, step->clock_mhz);
+        }
+    }
+    for (const struct step *step = span->steps; step < span->steps_end; step++) {
+        if (vouches_for_clock(step, least_depth) && step->clock_mhz < lowest_bad_mhz) {
+            findings->clean_mhz = MAX(findings->clean_mhz, step->clock_mhz);
+        }
+    }
+    if (findings->clean_mhz != 0) {
+        findings->clean_effort = effort_at(span, findings->clean_mhz, least_depth);
+    }
+}
+
+struct findings findings_of(const struct span *span)
+{
+    struct findings findings = {.effort = effort_at(span, ANY_CLOCK, 0)};
+    count_faults(span, &findings.faults);
+    find_weakest_core(span, &findings);
+    if (findings.weakest != NULL) {
+        findings.weakest_unit = find_weakest_unit(span, findings.weakest->core);
+    }
+    find_clean_clock(span, &findings);
+    return findings;
+}

@@ -1,0 +1,93 @@
+/* The findings in words. */
+#include "report/exact.h"
+#include "report/findings.h"
+
+#include <stdlib.h>
+
+struct words point_in_words(const struct step *step)
+{
+    struct words point = step->clock_mhz == 0 ? words("an unknown clock")
+                                              : words("%s MHz%s", grouped(step->clock_mhz).chars,
+                                                      step->clock_measured ? "" : " (as asked)");
+    if (step->plan.undervolt_mv != 0) {
+        words_add(&point, ", %d mV under", abs(step->plan.undervolt_mv));
+    }
+    if (step->plan.curve != 0) {
+        words_add(&point, ", curve -%d", abs(step->plan.curve));
+    }
+    if (step->plan.ring_mhz != 0) {
+        words_add(&point, ", ring %s MHz", grouped(step->plan.ring_mhz).chars);
+    }
+    return point;
+}
+
+static struct words effort_in_words(const struct effort *effort)
+{
+    return words("%s in all, of %s on %s", duration(effort->ms).chars,
+                 counted(effort->loops, "loop").chars, counted(effort->cores, "core").chars);
+}
+
+static struct headline weakest_headline(const struct findings *findings, const struct names *names)
+{
+    struct headline line = {"Weakest core and unit", words("None found"),
+                            words("No step in the log has a fault.")};
+    const struct step *step = findings->weakest;
+    if (step != NULL) {
+        line.value = step->core == NO_CORE ? words("Core unknown") : words("Core %u", step->core);
+        words_add(&line.value, ", %s",
+                  findings->weakest_unit == NAME_UNKNOWN
+                      ? "unit unknown"
+                      : place_in_words(names, findings->weakest_unit));
+        line.detail = words("Faults begin at %s, in %s of its %s there.",
+                            point_in_words(step).chars, grouped(findings->weakest_faulted).chars,
+                            counted(findings->weakest_steps, "step").chars);
+    }
+    return line;
+}
+
+static struct headline clean_headline(const struct findings *findings)
+{
+    struct headline line = {"Highest clock with no fault", words("None"),
+                            words("No clock is known to be below every fault.")};
+    const struct effort *effort = &findings->clean_effort;
+    if (findings->clean_mhz != 0) {
+        line.value = words("%s MHz", grouped(findings->clean_mhz).chars);
+        line.detail =
+            words("%s there, %s: under %s%% of such steps fault (99%% bound).",
+                  counted(effort->steps, "clean step").chars, effort_in_words(effort).chars,
+                  rounded(100 * exact_share(0, effort->steps).high).chars);
+    } else if (findings->weakest == NULL) {
+        line.value = words("Unknown");
+        line.detail = words("No step without a governor gives its clock.");
+    }
+    return line;
+}
+
+static struct headline effort_headline(const struct findings *findings)
+{
+    const struct fault_counts *faults = &findings->faults;
+    struct headline line = {"Tested",
+                            words("%s, %s", counted(findings->effort.steps, "step").chars,
+                                  counted(faults->all, "fault").chars),
+                            words("%s.", effort_in_words(&findings->effort).chars)};
+    if (faults->all > 0) {
+        words_add(&line.detail, " Silent faults: %s, corrected: %s, crashes: %s. Not located: %s.",
+                  grouped(faults->silent).chars, grouped(faults->corrected).chars,
+                  grouped(faults->crashes).chars, grouped(faults->unknown).chars);
+    } else if (findings->effort.steps > 0) {
+        words_add(&line.detail, " Under %s%% of such steps fault (99%% bound).",
+                  rounded(100 * exact_share(0, findings->effort.steps).high).chars);
+    }
+    if (faults->unlisted > 0) {
+        words_add(&line.detail, " Counted but not listed: %s.", grouped(faults->unlisted).chars);
+    }
+    return line;
+}
+
+void headlines_of(const struct findings *findings, const struct names *names,
+                  struct headline headlines[HEADLINES])
+{
+    headlines[0] = weakest_headline(findings, names);
+    headlines[1] = clean_headline(findings);
+    headlines[2] = effort_headline(findings);
+}

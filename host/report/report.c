@@ -1,0 +1,166 @@
+#include "report/report.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool machine_has(const struct study *study, const struct machine *machine,
+                 const struct quote *quote)
+{
+    const struct log_run *run = &study->log.runs.items[study->log.boots.items[quote->boot].run];
+    return !quote->repeat && run >= machine->span.runs && run < machine->span.runs_end;
+}
+
+/* Moves a span on to the runs from `first` up to `end`, which lie past its own. */
+static void advance(struct span *span, const struct study *study, size_t first, size_t end)
+{
+    const struct step *last_step = study->steps.items + study->steps.count;
+    const struct fault *last_fault = study->faults.items + study->faults.count;
+    span->runs = study->log.runs.items + first;
+    span->runs_end = study->log.runs.items + end;
+    span->steps = span->steps_end;
+    for (; span->steps_end < last_step && span->steps_end->run < end; span->steps_end++) {
+        span->steps += span->steps_end->run < first;
+    }
+    span->faults = span->faults_end;
+    for (; span->faults_end < last_fault && span->faults_end->run < end; span->faults_end++) {
+        span->faults += span->faults_end->run < first;
+    }
+}
+
+static struct words subject_of(const struct log_entry *entry)
+{
+    return words("%g %.32s %.32s", log_number(entry, "core"), log_string_or(entry, "loop", ""),
+                 log_string_or(entry, "knob", ""));
+}
+
+struct subject {
+    char chars[96];
+};
+
+/* The last record of a type about each subject, in the order in which the subjects came up. */
+static quote_list latest_of(struct study *study, const struct machine *machine,
+                            enum quote_type type)
+{
+    quote_list latest = {0};
+    LIST(struct subject) subjects = {0};
+    LIST_EACH (quote, study->quotes) {
+        if (quote->type != type || !machine_has(study, machine, quote)) {
+            continue;
+        }
+        struct words subject = subject_of(study_reread(study, quote));
+        size_t i = 0;
+        while (i < subjects.count && strcmp(subjects.items[i].chars, subject.chars) != 0) {
+            i++;
+        }
+        if (i == subjects.count) {
+            text_format(LIST_ADD(subjects)->chars, sizeof(struct subject), "%s", subject.chars);
+            *LIST_ADD(latest) = *quote;
+        }
+        latest.items[i] = *quote;
+    }
+    free(subjects.items);
+    return latest;
+}
+
+static void name_processor(struct study *study, struct machine *machine)
+{
+    LIST_EACH (quote, study->quotes) {
+        if (quote->type == QUOTE_CPU && machine_has(study, machine, quote)) {
+            const struct log_entry *cpu = study_reread(study, quote);
+            const char *brand = log_string_or(cpu, "brand", "");
+            struct words name = brand[0] != '\0' ? words("%s", brand)
+                                                 : words("%s family %" PRId64 " model %" PRId64,
+                                                         log_string_or(cpu, "vendor", "CPU"),
+                                                         log_integer(cpu, "family").value,
+                                                         log_integer(cpu, "model").value);
+            text_format(machine->processor, sizeof(machine->processor), "%s", name.chars);
+            return;
+        }
+    }
+}
+
+static void examine(struct study *study, struct machine *machine)
+{
+    const struct span *span = &machine->span;
+    machine->identity = &span->runs->identity;
+    machine->findings = findings_of(span);
+    machine->result = machine->findings.faults.all > 0 ? RESULT_FAIL : RESULT_PASS;
+    for (const struct log_run *run = span->runs; run < span->runs_end; run++) {
+        machine->result = MAX(machine->result, run->result);
+    }
+    trial_list by_loop = trials_of(span, VARIED_LOOP);
+    machine->claims[CLAIM_ALU] = judge_alu(&by_loop);
+    machine->claims[CLAIM_CACHE] = judge_cache(&by_loop, &study->names);
+    free(by_loop.items);
+    machine->claims[CLAIM_MISSRATE] = judge_missrate(span);
+    machine->claims[CLAIM_RETENTION] = judge_retention(span);
+    machine->claims[CLAIM_GOVERNOR] = judge_governor(span);
+    machine->grids = grids_of(span, &study->names);
+    machine->edges = latest_of(study, machine, QUOTE_EDGE);
+    machine->profiles = latest_of(study, machine, QUOTE_PROFILE);
+    name_processor(study, machine);
+    notes_on_machine(study, machine);
+}
+
+static void add_up(struct report *report)
+{
+    LIST_EACH (machine, report->machines) {
+        report->origin = MAX(report->origin, machine->identity->origin);
+        report->result = MAX(report->result, machine->result);
+        report->steps += machine->findings.effort.steps;
+        report->faults += machine->findings.faults.all;
+        for (const struct log_run *run = machine->span.runs; run < machine->span.runs_end; run++) {
+            report->gaps += run->gaps;
+            report->missing_records += run->missing_records;
+        }
+    }
+    LIST_EACH (source, report->study->sources) {
+        report->health.records += source->health.records;
+        report->health.damaged_lines += source->health.damaged_lines;
+        report->health.cut_lines += source->health.cut_lines;
+    }
+}
+
+struct report report_of(struct study *study, bool last_run_only)
+{
+    struct report report = {.study = study};
+    const struct log_run *runs = study->log.runs.items;
+    size_t first = 0, limit = study->log.runs.count;
+    if (last_run_only) {
+        first = study->log.boots.items[study->log.boots.count - 1].run;
+        limit = first + 1;
+    }
+    struct span span = {.steps_end = study->steps.items, .faults_end = study->faults.items};
+    for (size_t end = first; first < limit; first = end) {
+        while (end < limit && runs[end].machine == runs[first].machine) {
+            end++;
+        }
+        advance(&span, study, first, end);
+        struct machine *machine = LIST_ADD(report.machines);
+        machine->span = span;
+        examine(study, machine);
+    }
+    add_up(&report);
+    notes_on_files(&report);
+    return report;
+}
+
+static void free_notes(note_list *notes)
+{
+    LIST_EACH (note, *notes) {
+        free(note->text);
+    }
+    free(notes->items);
+}
+
+void report_free(struct report *report)
+{
+    LIST_EACH (machine, report->machines) {
+        grids_free(&machine->grids);
+        free_notes(&machine->notes);
+        free(machine->edges.items);
+        free(machine->profiles.items);
+    }
+    free(report->machines.items);
+    free_notes(&report->notes);
+}

@@ -1,0 +1,74 @@
+/* A study, worked out: what each form of the report shows. */
+#pragma once
+
+#include "report/claims.h"
+#include "report/findings.h"
+#include "report/grid.h"
+
+#include <stdio.h>
+
+/* Something that the reader should know before trusting the rest. */
+struct note {
+    const char *kind; /* a fixed word, for programs */
+    char *text;
+};
+
+typedef LIST(struct note) note_list;
+
+struct machine {
+    const struct log_identity *identity;
+    char processor[80];
+    struct span span;
+    enum log_result result;
+    struct findings findings;
+    struct claim claims[CLAIMS];
+    grid_list grids;
+    note_list notes;
+    /* The last record about each core, loop and knob; and about each loop. */
+    quote_list edges, profiles;
+};
+
+struct report {
+    struct study *study;
+    LIST(struct machine) machines;
+    enum log_origin origin; /* the least real among the machines */
+    enum log_result result;
+    uint64_t steps, faults;
+    struct log_health health;
+    uint64_t gaps, missing_records;
+    note_list notes; /* about the files */
+};
+
+/* Of a settled study: of all of it, or only of the run that the last file ends with. */
+struct report report_of(struct study *study, bool last_run_only);
+void report_free(struct report *report);
+
+/* Whether a quote is from one of the machine's runs, and no repeat. */
+bool machine_has(const struct study *study, const struct machine *machine,
+                 const struct quote *quote);
+
+void notes_on_files(struct report *report);
+void notes_on_machine(struct study *study, struct machine *machine);
+
+/* The warning that heads every form, or NULL for a log from real hardware. */
+const char *origin_warning(enum log_origin origin);
+struct words machine_in_words(const struct machine *machine);
+struct words result_in_words(const struct machine *machine);
+struct words governor_in_words(const struct claim *governor);
+
+typedef struct words quote_teller(struct study *study, const struct quote *quote);
+quote_teller edge_in_words, profile_in_words;
+
+/* A fault's story. The fault has to have a `quote`. */
+struct fault_story {
+    struct words title, setting, detail, evidence, replay;
+};
+struct fault_story fault_story_of(struct study *study, const struct fault *fault);
+
+void report_print_text(const struct report *report, FILE *stream);
+void report_print_json(const struct report *report, FILE *stream);
+void report_print_csv(const struct report *report, FILE *stream);
+void report_print_page(const struct report *report, FILE *stream);
+
+/* Puts the profiles into guard's config file, and keeps all else in it. Complains if it fails. */
+bool report_write_profiles(const struct report *report, const char *path);
