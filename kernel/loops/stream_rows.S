@@ -159,11 +159,7 @@ WIDE avx512, zmm, 64, vmovdqa32, vpxord
 2:  pop JOB
     mov AT, JOB_STOP(JOB)
     \path\()_leave
-    .irp register, CALLEE_SAVED_REVERSED
-    pop \register
-    .endr
-    ret
-    .size \name\()_run, . - \name\()_run
+    BLOCK_RETURN \name
 .endm
 
 .macro PATH path
