@@ -91,9 +91,7 @@ static void move_planes(struct climb *climb, uint32_t depth)
                            : climb->depth - MIN(climb->depth - depth, OFFSET_STRIDE);
         uint32_t core = plane_lowered(firmware->core_plane, climb->depth);
         uint32_t ring = plane_lowered(firmware->ring_plane, climb->depth);
-        /* A core ratio of 0 in the plane leaves the limit to the turbo limits alone. */
-        set_plane(climb, PLANE_CORE, &climb->core_plane,
-                  plane_with_ratio(core, (core & 0xff) != 0 ? climb->core_ratio : 0));
+        set_plane(climb, PLANE_CORE, &climb->core_plane, plane_with_ratio(core, climb->core_ratio));
         set_plane(climb, PLANE_RING, &climb->ring_plane, plane_with_ratio(ring, climb->ring_ratio));
     } while (climb->why == NULL && climb->depth != depth);
 }

@@ -39,7 +39,7 @@ const char *clock_describe(const struct cpu_identity *cpu, const char **why)
 }
 
 /* The lowest APIC ID of the domain. It is made odd for E-cores, whose first ID may be 0 too. */
-static uint32_t domain_of(const struct cpu_identity *cpu)
+uint32_t clock_domain_of(const struct cpu_identity *cpu)
 {
     bool efficiency = cpu->core_type == CORE_EFFICIENCY;
     uint32_t shift = efficiency                                   ? cpu->caches[CACHE_L2].apic_shift
@@ -51,7 +51,7 @@ static uint32_t domain_of(const struct cpu_identity *cpu)
 void clock_probe(struct clock *clock, const struct cpu_identity *cpu)
 {
     memset(clock, 0, sizeof(*clock));
-    clock->domain = domain_of(cpu);
+    clock->domain = clock_domain_of(cpu);
     clock->has_meter = cpu_leaf(cpu, LEAF_POWER, 0).ecx & BIT(0);
     if (clock_describe(cpu, &clock->missing) == NULL) {
         return;

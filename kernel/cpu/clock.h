@@ -35,6 +35,8 @@ struct clock_settings {
 /* The method that CPUID suggests, or NULL and `*why`. Firmware may still have turned it off. */
 const char *clock_describe(const struct cpu_identity *cpu, const char **why);
 
+uint32_t clock_domain_of(const struct cpu_identity *cpu);
+
 /* Only reads. */
 void clock_probe(struct clock *clock, const struct cpu_identity *cpu);
 

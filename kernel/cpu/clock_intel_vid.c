@@ -1,6 +1,7 @@
 /*
  * The stock points of CPUs whose EIST request holds a voltage code (VID) beside the ratio.
- * Checked against coreboot's speedstep.h, edk2's Core2Msr.h and Linux 6.12's intel_pstate.c.
+ * Checked against coreboot's speedstep.h, edk2's Core2Msr.h, the BSDs' est.c and Linux's
+ * intel_pstate.c.
  */
 #include "cpu/clock_drivers.h"
 #include "cpu/leaves.h"

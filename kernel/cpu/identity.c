@@ -145,6 +145,7 @@ static void identify(struct cpu_identity *cpu, bool live)
     }
     read_basic_features(&cpu->has, basic);
     read_timer_features(cpu);
+    cpu->has.clflushopt = cpu->has.clflush && (more.ebx & BIT(23));
     cpu->has.long_mode = cpu_leaf(cpu, LEAF_EXTENDED_FEATURES, 0).edx & BIT(29);
 
     bool xsave = basic.ecx & BIT(26), xsave_enabled = basic.ecx & BIT(27);

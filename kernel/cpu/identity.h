@@ -18,7 +18,7 @@ struct cache {
 /* An instruction set counts only if its registers are enabled too. */
 struct cpu_features {
     bool tsc, msr, apic, x2apic, mtrr, pat, large_pages, long_mode, cmov;
-    bool mce, mca, clflush, mwait, arat, constant_tsc, invariant_tsc;
+    bool mce, mca, clflush, clflushopt, mwait, arat, constant_tsc, invariant_tsc;
     bool x87, mmx, sse, sse2, ssse3, sse41, sse42, avx, avx2, fma, avx512, aes, pclmul;
 };
 

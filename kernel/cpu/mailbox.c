@@ -42,6 +42,12 @@ int32_t plane_offset(uint32_t setting)
     return (int32_t)setting >> OFFSET_SHIFT;
 }
 
+int32_t plane_target_mv(uint32_t setting)
+{
+    int32_t target = (int32_t)bits(setting, 19, 8);
+    return target != 0 ? (target + plane_offset(setting)) * 1000 / 1024 : 0;
+}
+
 uint32_t offset_units(uint32_t mv)
 {
     return (MIN(mv, 2000) * 1024 + 500) / 1000;

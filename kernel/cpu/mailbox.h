@@ -21,6 +21,9 @@ bool mailbox_set(enum plane plane, uint32_t setting);
 
 int32_t plane_offset(uint32_t setting);
 
+/* The voltage that the setting asks for past the stock ratios, offset included; 0 for none. */
+int32_t plane_target_mv(uint32_t setting);
+
 /* Millivolts in the unit of an offset, rounded, and cut off well past the floor. */
 uint32_t offset_units(uint32_t mv);
 

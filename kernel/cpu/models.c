@@ -1,6 +1,7 @@
 /*
  * Models are from intel/perfmon's mapfile.csv, HWP units from Linux 6.12's intel_pstate.c. The
- * mailbox is marked on the client models that PowerMonkey's CpuData.c lists, from Haswell on.
+ * mailbox is marked on the client models from Haswell on that erpalma/throttled supports, up to
+ * Raptor Lake.
  */
 #include "cpu/models.h"
 

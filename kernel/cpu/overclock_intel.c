@@ -163,6 +163,24 @@ static const char *try_offset(struct controls *controls)
     return why != NULL ? why : fell ? NULL : "a voltage offset reads back, but has no effect";
 }
 
+/* Why a ratio past stock could not be kept under the ceiling, or NULL. */
+static const char *why_unguarded(const struct controls *controls)
+{
+    const struct original_settings *firmware = &controls->originals;
+    int32_t target_mv =
+        MAX(plane_target_mv(firmware->core_plane), plane_target_mv(firmware->ring_plane));
+    if (!controls->ceiling_mv.known) {
+        return "the voltage of the top stock point cannot be read";
+    }
+    if (target_mv > controls->ceiling_mv.value + RISE_MIN_MV) {
+        return "firmware has set a voltage for higher ratios that is above the top stock point's";
+    }
+    if (controls->rise_mv > 0 && !knob_usable(controls, KNOB_UNDERVOLT)) {
+        return "a higher ratio raises the voltage, and no offset holds it down";
+    }
+    return NULL;
+}
+
 static void calibrate(struct controls *controls)
 {
     if (controls->efficiency_core || !knob_usable(controls, KNOB_UNDERVOLT)) {
@@ -172,15 +190,13 @@ static void calibrate(struct controls *controls)
     struct curve_point top = visit(controls, top_mhz);
     struct curve_point below =
         visit(controls, top.ratio > SLOPE_RATIOS ? (top.ratio - SLOPE_RATIOS) * RATIO_MHZ : 0);
-    bool fixed = controls->originals.core_plane & PLANE_FIXED_VOLTAGE;
+    bool fixed =
+        controls->originals.core_plane & controls->originals.ring_plane & PLANE_FIXED_VOLTAGE;
     controls->ceiling_mv = top.mv;
     controls->rise_mv = fixed ? 0 : expected_rise_mv(top, below);
     knob_lose(controls, KNOB_UNDERVOLT, try_offset(controls));
 
-    const char *unguarded = !top.mv.known ? "the voltage of the top stock point cannot be read"
-                            : !fixed && !knob_usable(controls, KNOB_UNDERVOLT)
-                                ? "a higher ratio raises the voltage, and no offset holds it down"
-                                : NULL;
+    const char *unguarded = why_unguarded(controls);
     knob_lose(controls, KNOB_CLOCK, unguarded);
     if (unguarded != NULL) {
         controls->past_stock[KNOB_RING].last = controls->past_stock[KNOB_RING].stock;
