@@ -5,22 +5,9 @@
 #pragma once
 
 #include "allocate.h"
-#include "log/entry.h"
+#include "log/identity.h"
 
 #define LOG_MAX_BOOTS 20000
-
-/* From the most to the least real. */
-enum log_origin { ORIGIN_HARDWARE, ORIGIN_UNKNOWN, ORIGIN_EMULATOR, ORIGIN_SIMULATED_CHIP };
-
-/* In rising order of what wins when results are put together. */
-enum log_result { RESULT_PASS, RESULT_UNFINISHED, RESULT_ERROR, RESULT_FAIL };
-
-struct log_identity {
-    char machine[80], run[80], os[32];
-    char emulator[80]; /* what gave it away */
-    enum log_origin origin;
-    int64_t boot_count;
-};
 
 struct log_mark {
     uint32_t seq, crc;
@@ -55,15 +42,6 @@ struct log_boots {
     uint64_t duplicate_records;
     bool too_many;
 };
-
-/* What a `boot` record says of the machine. */
-struct log_identity log_identify(const struct log_entry *boot);
-enum log_result log_result_of(const struct log_entry *end);
-const char *log_origin_name(enum log_origin origin);
-const char *log_result_name(enum log_result result);
-
-/* The command's exit status. A run with no end is never a pass. */
-int log_result_status(enum log_result result);
 
 /* Files the record under the last of `boots`. False for one to ignore: a repeat, or too many. */
 bool log_boots_add(struct log_boots *all, uint32_t file, const struct log_entry *entry);

@@ -1,5 +1,4 @@
-/* What the first and last records of a boot say. */
-#include "log/boots.h"
+#include "log/identity.h"
 
 #include "command.h"
 
@@ -91,4 +90,10 @@ enum log_result log_result_of(const struct log_entry *end)
         return RESULT_FAIL;
     }
     return result != NULL && strcmp(result, "pass") == 0 ? RESULT_PASS : RESULT_ERROR;
+}
+
+bool log_fault_is_set_apart(const struct log_entry *fault)
+{
+    return log_bool(fault, "at_boot").value || log_bool(fault, "false_report").value ||
+           log_string(fault, "false_report") != NULL;
 }

@@ -151,8 +151,8 @@ static double draw_scale(FILE *page, double greatest, const char *unit)
 
 void chart_rates(FILE *page, const struct claim *claim, bool per_check)
 {
-    struct interval shares[MAX_LEVELS];
-    uint64_t chances[MAX_LEVELS];
+    struct interval shares[MAX_LEVELS] = {0};
+    uint64_t chances[MAX_LEVELS] = {0};
     double greatest = 0;
     for (uint32_t level = 0; level < claim->levels; level++) {
         const struct arm *arm = &claim->comparison.arms[level];

@@ -79,7 +79,7 @@ struct claim judge_cache(const trial_list *by_loop, const struct names *names)
 {
     struct claim claim =
         caches_against(by_loop, EXECUTION_LOOPS, FOUND_EXECUTION, "execution units");
-    for (name_id unit = NAME_ALU; unit <= NAME_STORE; unit++) {
+    for (int unit = NAME_ALU; unit <= NAME_STORE; unit++) {
         if (claim.verdict != VERDICT_REFUTED && claim.comparison.arms[0].faulted > 0) {
             check_unit(&claim, by_loop, unit, names);
         }

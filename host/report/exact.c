@@ -14,8 +14,9 @@
 #define STEEPEST_SLOPE 60.0
 #define BISECTIONS 44
 #define NEGLIGIBLE 1e-40
-#define SPREADS_KEPT 28 /* standard deviations between the two points where chances are that low   \
-                         */
+#define SPREADS_KEPT                                                                               \
+    28 /* standard deviations between the two points where chances are that low                    \
+        */
 #define MAX_CONVOLUTION_STEPS 2e8
 
 struct problem {

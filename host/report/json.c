@@ -267,6 +267,11 @@ void report_print_json(const struct report *report, FILE *stream)
         count(report->gaps), "missing_records", count(report->missing_records), "duplicate_records",
         count(report->study->log.duplicate_records), "claims", claims, "notes",
         notes_json(&report->notes), "machines", machines);
+    json_t *files = json_array();
+    LIST_EACH (source, report->study->sources) {
+        json_array_append_new(files, text_or_null(source->path));
+    }
+    json_object_set_new(root, "files", files);
     json_dumpf(root, stream, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(8));
     fputc('\n', stream);
     json_decref(root);

@@ -65,10 +65,11 @@ struct fault_story {
 };
 struct fault_story fault_story_of(struct study *study, const struct fault *fault);
 
+void report_print_summary(const struct report *report, FILE *stream); /* the text's first lines */
 void report_print_text(const struct report *report, FILE *stream);
 void report_print_json(const struct report *report, FILE *stream);
 void report_print_csv(const struct report *report, FILE *stream);
-void report_print_page(const struct report *report, FILE *stream);
+void report_print_page(const struct report *report, FILE *page);
 
 /* Puts the profiles into guard's config file, and keeps all else in it. Complains if it fails. */
 bool report_write_profiles(const struct report *report, const char *path);

@@ -193,8 +193,7 @@ static void add_fault(struct study *study, const struct log_entry *entry)
         .boot = current_boot(study),
         .kind = name_in(study, entry, "kind", NAME_UNKNOWN),
         .where = name_in(study, entry, "where", NAME_UNKNOWN),
-        .set_apart = log_bool(entry, "at_boot").value || log_bool(entry, "false_report").value ||
-                     log_string(entry, "false_report") != NULL,
+        .set_apart = log_fault_is_set_apart(entry),
     };
     fault->corrected = fault->kind == NAME_MCE && is_corrected(entry);
     if (fault->set_apart) {

@@ -66,6 +66,9 @@ static void put_heading(const struct terminal *out, const char *text)
 static void put_headlines(const struct terminal *out, const struct machine *machine,
                           const struct names *names)
 {
+    put_line(out, 0, BOLD, machine->processor);
+    put_line(out, 0, FAINT, machine_in_words(machine).chars);
+    put_line(out, 0, machine->result == RESULT_PASS ? GREEN : RED, result_in_words(machine).chars);
     struct headline headlines[HEADLINES];
     headlines_of(&machine->findings, names, headlines);
     for (size_t i = 0; i < HEADLINES; i++) {
@@ -221,13 +224,9 @@ static void put_notes(const struct terminal *out, const char *title, const note_
     }
 }
 
-static void put_machine(const struct terminal *out, struct study *study,
+static void put_details(const struct terminal *out, struct study *study,
                         const struct machine *machine)
 {
-    put_line(out, 0, BOLD, machine->processor);
-    put_line(out, 0, FAINT, machine_in_words(machine).chars);
-    put_line(out, 0, machine->result == RESULT_PASS ? GREEN : RED, result_in_words(machine).chars);
-    put_headlines(out, machine, &study->names);
     put_claims(out, machine);
     LIST_EACH (grid, machine->grids) {
         put_grid(out, grid);
@@ -245,7 +244,7 @@ static void put_machine(const struct terminal *out, struct study *study,
     put_notes(out, "Notes", &machine->notes);
 }
 
-void report_print_text(const struct report *report, FILE *stream)
+static void put_report(const struct report *report, FILE *stream, bool in_full)
 {
     struct terminal out = {stream, wants_colour(stream)};
     if (origin_warning(report->origin) != NULL) {
@@ -256,7 +255,21 @@ void report_print_text(const struct report *report, FILE *stream)
         if (machine != report->machines.items) {
             fputs("\n----------------------------------------\n\n", stream);
         }
-        put_machine(&out, report->study, machine);
+        put_headlines(&out, machine, &report->study->names);
+        if (in_full) {
+            put_details(&out, report->study, machine);
+        }
     }
     put_notes(&out, "About the files", &report->notes);
+}
+
+void report_print_summary(const struct report *report, FILE *stream)
+{
+    fputc('\n', stream);
+    put_report(report, stream, false);
+}
+
+void report_print_text(const struct report *report, FILE *stream)
+{
+    put_report(report, stream, true);
 }
