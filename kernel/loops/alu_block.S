@@ -19,7 +19,7 @@ BLOCK_ENTER alu
     LOAD mov, 8, TWIN_B, CHAINS_B
 ROUND_BEGIN alu, 512
     .rept 42 / LANES
-    .irp operation, add, sub, xor
+    .irp operation, sub, add, xor /* ADD after XOR would do the same if a flip made it ADC */
     RING "WORK \operation", CHAINS_A
     RING "WORK \operation", CHAINS_B
     .endr

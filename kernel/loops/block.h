@@ -47,6 +47,7 @@
     push \register
     .endr
     mov ARGUMENT, TWINS
+    xor %ebp, %ebp /* one flip makes FLD into LEAVE; RET, which would skip the caller's checks */
 .endm
 
 .macro ROUND_BEGIN name, rounds

@@ -11,12 +11,12 @@
 #define BYTES_PER_TRACE_UOP 4u
 
 struct l1i_state {
+    struct code_model inputs, answers;
     uint64_t seed;
     bool complement;
     bool damaged; /* write the code again */
     uint32_t pages_written;
     uint32_t instructions;
-    struct code_model inputs, answers;
 };
 
 _Static_assert(sizeof(struct l1i_state) <= sizeof(((struct loop_run *)0)->state), "state fits");

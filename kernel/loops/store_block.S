@@ -13,6 +13,7 @@
 #define INDEX %edx
 #endif
 #define STATE %eax, %edi, %ebp /* the bit buffer and two sums */
+#define STIR 0x2c1b3c6d /* any odd number */
 
 /* Byte offsets. A look-up or a match reads four bytes at any of 256 places. */
 #define SYMBOLS 16
@@ -25,6 +26,7 @@
 .macro SYMBOL out
     WORK movzbl %al, %edx
     WORK mov TABLE(BASE, INDEX), %ecx
+    WORK sub %edx, %edi
     WORK add %ecx, %eax
     WORK ror %cl, %eax
     WORK mov %ch, \out(BASE)
@@ -35,13 +37,19 @@
     WORK xor %ecx, %ebp
     WORK movzbl \out+2(BASE), %ecx
     WORK sub %ecx, %ebp
+    WORK sub \out(BASE), %edi
 
     WORK movzbl %ah, %edx
     WORK mov WINDOW(BASE, INDEX), %ecx
     WORK mov %ecx, \out+4(BASE)
-    WORK sub %edx, %ebp
-    WORK sub \out(BASE), %edi
-    WORK xor \out+4(BASE), %edi
+    WORK sub %edx, %edi
+    WORK xor \out+4(BASE), %ebp
+
+    /* A wrong byte can be read twice. Stirring the sums keeps the two from cancelling. */
+    .irp sum, %edi, %ebp
+    WORK imul $STIR, \sum
+    WORK rol $13, \sum
+    .endr
 .endm
 
 BLOCK_ENTER store
