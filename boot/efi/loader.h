@@ -40,10 +40,10 @@ extern size_t claimed_count;
 #define INFO_BYTES (32 * KIB)
 
 /* All that needs the firmware to allocate; then, once memory has been claimed, the rest. */
-void info_begin(uint8_t *info, const EFI_LOADED_IMAGE *image);
+void info_begin(uint8_t *zeroed, const EFI_LOADED_IMAGE *image);
 void info_end(uint32_t gate);
 
 /* serve.c: what the kernel asks for through the gate. */
 
-void serve_open(EFI_HANDLE volume);
+void serve_open(EFI_HANDLE device);
 uint32_t serve(const struct gate_request *request);

@@ -5,8 +5,6 @@
 #include "lib/memory.h"
 #include "lib/text.h"
 
-#define PAGE (UINT64_C(4) * KIB)
-#define ADDRESS_LIMIT BIT(52)
 #define VGA_TEXT_ADDRESS 0xb8000
 
 /* Multiboot 1: the bits that say which fields are valid, and the fields' offsets. */
@@ -33,56 +31,6 @@ static const char *string_at(uint32_t address)
     return address != 0 ? (const char *)(uintptr_t)address : "";
 }
 
-/* With the table full, a range is left unused, which is safe. */
-static void insert_range(struct handoff *handoff, size_t index, struct memory_range range)
-{
-    if (handoff->usable_count < HANDOFF_RANGES && range.start < range.end) {
-        struct memory_range *place = &handoff->usable[index];
-        memmove(place + 1, place, (handoff->usable_count++ - index) * sizeof(*place));
-        *place = range;
-    }
-}
-
-static struct memory_range remove_range(struct handoff *handoff, size_t index)
-{
-    struct memory_range *place = &handoff->usable[index];
-    struct memory_range range = *place;
-    memmove(place, place + 1, (--handoff->usable_count - index) * sizeof(*place));
-    return range;
-}
-
-void handoff_reserve(struct handoff *handoff, uint64_t start, uint64_t end)
-{
-    if (start >= end) {
-        return;
-    }
-    start = align_down(start, PAGE);
-    end = align_up(MIN(end, ADDRESS_LIMIT), PAGE);
-    for (size_t i = handoff->usable_count; i-- > 0;) {
-        if (handoff->usable[i].start < end && start < handoff->usable[i].end) {
-            struct memory_range range = remove_range(handoff, i);
-            insert_range(handoff, i, (struct memory_range){end, range.end});
-            insert_range(handoff, i, (struct memory_range){range.start, start});
-        }
-    }
-}
-
-static void add_usable(struct handoff *handoff, uint64_t start, uint64_t end)
-{
-    struct memory_range range = {align_up(start, PAGE), align_down(end, PAGE)};
-    size_t i = 0;
-    while (i < handoff->usable_count && handoff->usable[i].end < range.start) {
-        i++;
-    }
-    while (range.start < range.end && i < handoff->usable_count &&
-           handoff->usable[i].start <= range.end) {
-        struct memory_range touching = remove_range(handoff, i);
-        range.start = MIN(range.start, touching.start);
-        range.end = MAX(range.end, touching.end);
-    }
-    insert_range(handoff, i, range);
-}
-
 /* A `stride` of 0 is Multiboot 1's form, in which each entry follows its own size. */
 static void apply_map(struct handoff *handoff, struct table map, uint32_t stride, bool ram)
 {
@@ -90,10 +38,10 @@ static void apply_map(struct handoff *handoff, struct table map, uint32_t stride
     for (uint64_t at = 0; at + prefix + MAP_ENTRY_BYTES <= map.length;
          at += prefix + (uint64_t)(stride == 0 ? word(map, at) : stride)) {
         struct table entry = table_part(map, at + prefix, MAP_ENTRY_BYTES);
-        uint64_t start = MIN(table_number(entry, 0, 8), ADDRESS_LIMIT);
-        uint64_t end = start + MIN(table_number(entry, 8, 8), ADDRESS_LIMIT - start);
+        uint64_t start = MIN(table_number(entry, 0, 8), HANDOFF_ADDRESS_LIMIT);
+        uint64_t end = start + MIN(table_number(entry, 8, 8), HANDOFF_ADDRESS_LIMIT - start);
         if ((word(entry, 16) == MULTIBOOT_RAM) == ram) {
-            (ram ? add_usable : handoff_reserve)(handoff, start, end);
+            (ram ? handoff_add_usable : handoff_reserve)(handoff, start, end);
         }
     }
 }
@@ -182,8 +130,8 @@ static void read_multiboot1(struct handoff *handoff, struct table info)
     if (flags & BIT(HAS_MAP)) {
         read_map(handoff, table_at(word(info, AT_MAP), word(info, AT_MAP_BYTES)), 0);
     } else if (flags & BIT(HAS_SIZES)) {
-        add_usable(handoff, 0, (uint64_t)word(info, AT_LOWER_KIB) * KIB);
-        add_usable(handoff, MIB, MIB + (uint64_t)word(info, AT_UPPER_KIB) * KIB);
+        handoff_add_usable(handoff, 0, (uint64_t)word(info, AT_LOWER_KIB) * KIB);
+        handoff_add_usable(handoff, MIB, MIB + (uint64_t)word(info, AT_UPPER_KIB) * KIB);
     }
     if (flags & BIT(HAS_FRAMEBUFFER)) {
         read_framebuffer(&handoff->display,
@@ -266,7 +214,7 @@ bool handoff_read(uint32_t magic, uint32_t info_address, struct handoff *handoff
     } else if (magic == MULTIBOOT2_ENTRY_MAGIC) {
         read_multiboot2(handoff, table_at(info_address, word(table_at(info_address, 4), 0)));
     }
-    handoff_reserve(handoff, 0, PAGE);
+    handoff_reserve(handoff, 0, 1);
     handoff_reserve(handoff, (uintptr_t)kernel_start, (uintptr_t)kernel_end);
 
     if (handoff->volume.uefi_gate != 0) {

@@ -6,6 +6,7 @@
 #define HANDOFF_CONFIG_BYTES 16384
 #define HANDOFF_COMMAND_LINE_BYTES 2048
 #define HANDOFF_RANGES 128
+#define HANDOFF_ADDRESS_LIMIT BIT(52)
 #define SECTOR_BYTES 512
 
 struct memory_range {
@@ -67,3 +68,6 @@ bool handoff_read(uint32_t magic, uint32_t info_address, struct handoff *handoff
 
 /* Takes the pages that [start, end) touches out of `usable`. */
 void handoff_reserve(struct handoff *handoff, uint64_t start, uint64_t end);
+
+/* Adds the whole pages inside [start, end) to `usable`. */
+void handoff_add_usable(struct handoff *handoff, uint64_t start, uint64_t end);

@@ -1,6 +1,5 @@
 #include "board/store_disk.h"
 
-#include "board/handoff_format.h"
 #include "board/store.h"
 #include "board/store_gate.h"
 #include "lib/memory.h"
@@ -20,6 +19,7 @@ static struct {
     struct boot_volume volume;
     uint32_t start; /* of the volume, on a BIOS drive */
     uint8_t *buffer;
+    struct gate_request *request;
     bool open, read_only, boots_again;
 } disk;
 
@@ -58,9 +58,9 @@ const char *store_next_problem(void)
 
 static enum gate_result ask_uefi(enum gate_action action, uint32_t sector, uint32_t sectors)
 {
-    static struct gate_request request;
-    request = (struct gate_request){sector, sectors, (uint32_t)(uintptr_t)disk.buffer, action};
-    return gate_call(disk.volume.uefi_gate, (uint32_t)(uintptr_t)&request);
+    *disk.request =
+        (struct gate_request){sector, sectors, (uint32_t)(uintptr_t)disk.buffer, action};
+    return gate_call(disk.volume.uefi_gate, (uint32_t)(uintptr_t)disk.request);
 }
 
 static enum gate_result ask_bios(enum gate_action action, uint32_t sector, uint32_t sectors)
@@ -133,11 +133,12 @@ static bool open_bios(struct handoff *handoff)
     return false;
 }
 
-bool disk_open(struct handoff *handoff, uint8_t *buffer)
+bool disk_open(struct handoff *handoff, struct disk_space *space)
 {
     memset(&disk, 0, sizeof(disk));
     disk.volume = handoff->volume;
-    disk.buffer = buffer;
+    disk.buffer = space->buffer;
+    disk.request = &space->request;
     if (disk.volume.kind == VOLUME_BIOS) {
         disk.open = open_bios(handoff);
     } else if (disk.volume.uefi_gone) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "board/handoff.h"
+#include "board/handoff_format.h"
 #include "lib/fat.h"
 #include "lib/text.h"
 
@@ -12,8 +13,14 @@
 void store_tell(const char *format, ...) PRINTF_LIKE(1, 2);
 void store_forget_problems(void);
 
-/* Each of the calls below tells why when it fails. `buffer` is page-aligned and below 4 GiB. */
-bool disk_open(struct handoff *handoff, uint8_t *buffer);
+/* What UEFI's gate gets to see: page-aligned, and below 4 GiB. */
+struct disk_space {
+    uint8_t buffer[DISK_BUFFER_BYTES];
+    struct gate_request request;
+};
+
+/* Each of the calls below tells why when it fails. */
+bool disk_open(struct handoff *handoff, struct disk_space *space);
 
 /* Whether the disk takes writes and is still the one that was opened. Ask before each save. */
 bool disk_ready(void);

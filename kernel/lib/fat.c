@@ -15,7 +15,7 @@ struct volume {
     fat_reader *read;
     void *context;
     uint32_t fat_start, root_start, root_sectors, root_cluster, data_start;
-    uint32_t cluster_sectors, clusters, entry_bits;
+    uint32_t cluster_sectors, clusters, entry_bits, entry_mask;
     uint32_t held_sector;
     uint8_t held[FAT_SECTOR_BYTES];
 };
@@ -66,6 +66,7 @@ static bool mount(struct volume *volume)
     volume->entry_bits = volume->clusters < FAT16_CLUSTERS   ? 12
                          : volume->clusters < FAT32_CLUSTERS ? 16
                                                              : 32;
+    volume->entry_mask = (uint32_t)BIT(MIN(volume->entry_bits, 28)) - 1;
     volume->root_cluster = number(boot, ROOT_CLUSTER, 4);
     return true;
 }
@@ -92,7 +93,7 @@ static uint32_t next_cluster(struct volume *volume, uint32_t cluster)
         }
         entry |= (uint32_t)volume->held[at % FAT_SECTOR_BYTES] << (8 * i);
     }
-    return (uint32_t)bits(entry >> (first_bit % 8), MIN(volume->entry_bits, 28) - 1, 0);
+    return entry >> (first_bit % 8) & volume->entry_mask;
 }
 
 static enum fat_result follow(struct volume *volume, const uint8_t *entry, struct fat_file *file)
@@ -118,7 +119,7 @@ static enum fat_result follow(struct volume *volume, const uint8_t *entry, struc
         cluster = next_cluster(volume, cluster);
     }
     /* A chain that ends anywhere but at an end mark may have strayed into another file. */
-    bool ended = cluster >= BIT(MIN(volume->entry_bits, 28)) - 8;
+    bool ended = cluster > volume->entry_mask - 8;
     return ended || file->bytes == 0 ? FAT_FOUND : FAT_UNREADABLE;
 }
 
