@@ -89,7 +89,7 @@ static int run(int argc, char **argv)
     return good ? EXIT_FINE : EXIT_USAGE;
 }
 
-static const struct command identify_command = {
+static const struct command command = {
     .name = "identify",
     .summary = "say what the harness could do on this CPU, or on a `cpuid -r` dump",
     .help = "Usage: cacherot identify [DUMP] [--json]\n"
@@ -101,4 +101,4 @@ static const struct command identify_command = {
             "Example: ssh bench cpuid -r | cacherot identify -\n",
     .run = run,
 };
-REGISTER_COMMAND(identify_command);
+REGISTER_COMMAND(command);
