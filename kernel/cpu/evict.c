@@ -10,6 +10,13 @@
  */
 #define JUNK_FACTOR 2u
 #define JUNK_ROUNDS 4u
+#define L3_JUNK_ROUNDS 2u /* it takes milliseconds */
+
+/*
+ * Lines that share a set agree in their address modulo this. For L1D that is the page. Zen 5 mixes
+ * higher bits into bits 10 and 11 of the index of L2 and L3, as timing shows; one more is spare.
+ */
+#define OUTER_PLAIN_BYTES 512u
 
 /* A victim cache adds to the caches before it. */
 static uint64_t junk_bytes(const struct cpu_identity *cpu, enum cache_level level)
@@ -40,24 +47,22 @@ static struct line_range lines_of(const void *address, size_t bytes, const struc
     return (struct line_range){(const uint8_t *)address - before, stride, count};
 }
 
-/*
- * Lines that share a set share their offset in the page, whatever is done with the higher bits. So
- * a short range costs one line of each page of junk, and other cores keep most of what they had.
- */
+/* A short range costs only the junk that can share its sets, so other cores keep most lines. */
 __attribute__((noinline)) static void read_junk(enum cache_level level, const void *address,
                                                 size_t bytes, const struct evictor *evictor)
 {
     struct line_range range = lines_of(address, bytes, evictor->cpu);
-    size_t pages = MIN(junk_bytes(evictor->cpu, level), evictor->scratch_bytes) / PAGE_SIZE_BYTES;
-    size_t lines_in_page = PAGE_SIZE_BYTES / range.stride;
-    for (uint32_t round = 0; round < JUNK_ROUNDS && pages > 0; round++) {
-        if (range.count >= lines_in_page) {
-            lines_read(evictor->scratch, range.stride, pages * lines_in_page);
+    size_t junk = MIN(junk_bytes(evictor->cpu, level), evictor->scratch_bytes);
+    size_t period = level == CACHE_L1D ? PAGE_SIZE_BYTES : OUTER_PLAIN_BYTES;
+    uint32_t rounds = level == CACHE_L3 ? L3_JUNK_ROUNDS : JUNK_ROUNDS;
+    for (uint32_t round = 0; round < rounds && junk > 0; round++) {
+        if (range.count >= period / range.stride) {
+            lines_read(evictor->scratch, range.stride, junk / range.stride);
             continue;
         }
         for (size_t line = 0; line < range.count; line++) {
-            size_t offset = ((uintptr_t)range.first + line * range.stride) % PAGE_SIZE_BYTES;
-            lines_read(evictor->scratch + offset, PAGE_SIZE_BYTES, pages);
+            size_t offset = ((uintptr_t)range.first + line * range.stride) % period;
+            lines_read(evictor->scratch + offset, period, junk / period);
         }
     }
 }

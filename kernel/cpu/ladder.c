@@ -3,10 +3,9 @@
 #include "cpu/hierarchy.h"
 #include "cpu/lines.h"
 
-/* L1D and L2 are a few ticks apart and take many reads to tell. The rest are slow to repeat. */
-#define NEAR_READS 256u
-#define FAR_READS 16u
+#define MOST_READS 256u
 #define LEAST_GAP_TICKS 2u
+#define TSC_STEP_TICKS 48u /* at the most: Zen's moves every 10 ns */
 
 const char *rung_name(enum rung rung)
 {
@@ -32,7 +31,7 @@ static void insert_sorted(uint32_t *sorted, uint32_t count, uint32_t value)
 /* A mean, because a coarse TSC rounds each time to one of two values; but without the outliers. */
 static uint32_t usual_ticks(const uint32_t *sorted, uint32_t count)
 {
-    uint64_t limit = sorted[count / 2] + (uint64_t)sorted[count / 2] / 2;
+    uint64_t limit = sorted[count / 2] + (uint64_t)sorted[count / 2] / 4 + TSC_STEP_TICKS;
     uint64_t sum = 0;
     uint32_t kept = 0;
     do {
@@ -41,12 +40,11 @@ static uint32_t usual_ticks(const uint32_t *sorted, uint32_t count)
     return (sum + kept / 2) / kept;
 }
 
+/* L1D and L2 are a few ticks apart and take many reads to tell. WBINVD takes milliseconds. */
 static uint32_t reads_on(enum rung rung, const struct cpu_identity *cpu)
 {
-    if (rung == RUNG_FLUSH && !cpu->has.clflush) {
-        return 1; /* WBINVD takes milliseconds */
-    }
-    return rung <= RUNG_L1D ? NEAR_READS : FAR_READS;
+    static const uint16_t reads[RUNG_COUNT] = {16, MOST_READS, 32, 5, 15};
+    return rung == RUNG_FLUSH && !cpu->has.clflush ? 1 : reads[rung];
 }
 
 void ladder_read(struct ladder *ladder, enum rung rung, const uint64_t *word, bool timed,
@@ -59,7 +57,7 @@ void ladder_read(struct ladder *ladder, enum rung rung, const uint64_t *word, bo
     if (!read->made) {
         return;
     }
-    uint32_t ticks[NEAR_READS];
+    uint32_t ticks[MOST_READS], hit_ticks[MOST_READS];
     uint32_t count = timed ? reads_on(rung, evictor->cpu) : 1;
     for (uint32_t i = 0; i < count; i++) {
         if (rung == RUNG_FLUSH) {
@@ -67,18 +65,21 @@ void ladder_read(struct ladder *ladder, enum rung rung, const uint64_t *word, bo
         } else if (rung != RUNG_REREAD) {
             cache_evict(level, word, sizeof(*word), evictor);
         }
-        uint64_t value;
-        insert_sorted(ticks, i, line_timed_read(word, &value, evictor->cpu));
+        uint64_t value, again;
+        uint32_t first = line_timed_read(word, &value, evictor->cpu);
+        insert_sorted(hit_ticks, i, line_timed_read(word, &again, evictor->cpu));
+        insert_sorted(ticks, i, first);
         /* A re-read's first value is the freshest, and an eviction's last has had most tries. */
         read->value = rung == RUNG_REREAD && i > 0 ? read->value : value;
     }
     read->ticks = usual_ticks(ticks, count);
+    read->hit_ticks = usual_ticks(hit_ticks, count);
 }
 
 uint32_t ladder_excess_ticks(const struct ladder *ladder, enum rung rung)
 {
-    uint32_t hit = ladder->reads[RUNG_REREAD].ticks;
-    return MAX(ladder->reads[rung].ticks, hit) - hit;
+    const struct ladder_read *read = &ladder->reads[rung];
+    return rung == RUNG_REREAD ? 0 : MAX(read->ticks, read->hit_ticks) - read->hit_ticks;
 }
 
 /* Each level takes at least half as long again as the one before it. */

@@ -9,8 +9,9 @@ enum rung { RUNG_REREAD, RUNG_L1D, RUNG_L2, RUNG_L3, RUNG_FLUSH, RUNG_COUNT };
 struct ladder_read {
     bool made; /* false if there is no such cache, or the flush was left out */
     uint64_t value;
-    uint32_t ticks; /* the timer's own cost included */
-    bool confirmed; /* the time shows that the line left that level, and went no further */
+    uint32_t ticks;     /* the timer's own cost included */
+    uint32_t hit_ticks; /* of a second read straight after, since that cost drifts */
+    bool confirmed;     /* the time shows that the line left that level, and went no further */
 };
 
 struct ladder {
@@ -36,7 +37,7 @@ void ladder_confirm(struct ladder *ladder);
 /* A rung's time beyond that of a hit in L1D, which leaves out the timer's own. */
 uint32_t ladder_excess_ticks(const struct ladder *ladder, enum rung rung);
 
-/* All rungs, timed and confirmed, in a few milliseconds. It never uses WBINVD. */
+/* All rungs, timed and confirmed, in some 20 ms. It never uses WBINVD. */
 void ladder_climb(struct ladder *ladder, const uint64_t *word, const struct evictor *evictor);
 
 /* Whether a climb shows that the word's memory is cached at all. */

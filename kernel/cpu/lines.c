@@ -35,7 +35,7 @@ void serialise(void)
 static inline void fence(bool sse2)
 {
     if (sse2) {
-        __asm__ volatile("mfence; lfence" ::: "memory");
+        __asm__ volatile("lfence; mfence; lfence" ::: "memory");
     } else {
         serialise();
     }
@@ -46,8 +46,14 @@ static inline uint32_t fenced_ticks(bool sse2)
     uint32_t ticks;
     fence(sse2);
     __asm__ volatile("rdtsc" : "=a"(ticks) : : "edx", "memory");
-    fence(sse2);
     return ticks;
+}
+
+/* Zero, but not before `value` is there: no CPU knows that the AND leaves nothing of it. */
+static inline uintptr_t zero_after(uintptr_t value)
+{
+    __asm__ volatile("and $0, %0" : "+r"(value) : : "cc");
+    return value;
 }
 
 void lines_read(const uint8_t *first, size_t stride, size_t count)
@@ -83,10 +89,13 @@ uint32_t line_timed_read(const uint64_t *word, uint64_t *value, const struct cpu
 {
     bool sse2 = cpu->has.sse2;
     uint32_t start = fenced_ticks(sse2);
-    uint64_t read = load(word);
+    uintptr_t first = load((const uint8_t *)word + zero_after(start));
+    uint64_t read = first;
 #ifndef __x86_64__
-    read |= (uint64_t)load((const uint32_t *)word + 1) << 32;
+    read |= (uint64_t)load((const uint8_t *)word + 4 + zero_after(start)) << 32;
 #endif
+    /* Without work that waits for it, a short miss would hide in the fence's own time. */
+    __asm__ volatile(".rept 24; imul %0, %0; .endr" : "+r"(first) : : "cc");
     uint32_t ticks = fenced_ticks(sse2) - start;
     *value = read;
     return ticks;
@@ -96,14 +105,10 @@ uint32_t lines_timed_chain(const uint8_t *base, const uint32_t *offsets, size_t 
                            const struct cpu_identity *cpu)
 {
     bool sse2 = cpu->has.sse2;
-    uintptr_t zero = 0;
     uint32_t start = fenced_ticks(sse2);
+    uintptr_t last = start;
     for (size_t i = 0; i < count; i++) {
-        /* No CPU knows that the AND leaves nothing of the value. */
-        __asm__ volatile("mov (%1,%0), %0; and $0, %0"
-                         : "+r"(zero)
-                         : "r"(base + offsets[i])
-                         : "cc", "memory");
+        last = load(base + offsets[i] + zero_after(last));
     }
     return fenced_ticks(sse2) - start;
 }

@@ -89,7 +89,8 @@ static bool flip_could_travel(const struct findings *found)
     return true;
 }
 
-/* Whether at most about an eighth of the sampled lines came from beyond the loop's cache. */
+/* Of a sample of lines, at most a quarter may come from the next cache, or an eighth from memory.
+ */
 static bool buffer_was_home(const struct findings *found)
 {
     if (found->bad->emulated || found->home == RUNG_L1D) {
@@ -97,7 +98,9 @@ static bool buffer_was_home(const struct findings *found)
     }
     uint64_t at_home = ladder_excess_ticks(found->ladder, found->home - 1);
     uint64_t beyond = ladder_excess_ticks(found->ladder, found->home);
-    return 8 * (uint64_t)found->buffer_ticks <= 7 * at_home + beyond;
+    bool last = cache_beyond(found->bad->evictor.cpu, rung_level(found->home)) == CACHE_LEVELS;
+    uint64_t parts = last ? 8 : 4;
+    return parts * found->buffer_ticks <= (parts - 1) * at_home + beyond;
 }
 
 static enum unit judge_unhealed(const struct findings *found, struct text *why)
