@@ -144,12 +144,20 @@ static bool same_operands(const instruction *one, const instruction *other)
     return first != NULL && second != NULL && strcmp(first, second) == 0;
 }
 
+static uint64_t ignored_immediate_bits(const instruction *decoded)
+{
+    if (decoded->info.mnemonic == ZYDIS_MNEMONIC_PCLMULQDQ) {
+        return ~(uint64_t)CLMUL_SELECTORS;
+    }
+    bool rotates = decoded->info.meta.category == ZYDIS_CATEGORY_ROTATE;
+    return rotates ? ~(uint64_t)(decoded->info.operand_width - 1) : 0;
+}
+
 static bool differs_in_dead_bit(const instruction *clean, const instruction *flipped)
 {
     uint64_t immediates = clean->info.raw.imm[0].value.u ^ flipped->info.raw.imm[0].value.u;
-    if (clean->info.mnemonic == ZYDIS_MNEMONIC_PCLMULQDQ &&
-        flipped->info.mnemonic == ZYDIS_MNEMONIC_PCLMULQDQ && immediates != 0) {
-        return (immediates & CLMUL_SELECTORS) == 0;
+    if (clean->info.mnemonic == flipped->info.mnemonic && immediates != 0) {
+        return (immediates & ~ignored_immediate_bits(clean)) == 0;
     }
     return strcmp(clean->text, flipped->text) == 0;
 }
