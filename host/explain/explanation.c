@@ -123,7 +123,7 @@ static void explain_fit(struct explanation *explanation, const struct fit *fit, 
         find_ip_flips(explanation);
     }
     if (meaning != NULL) {
-        text_add(reason, " That address is %s.", meaning);
+        text_add(reason, " The bad address is %s.", meaning);
     } else if (!faulted_on_fetch(crash) && explanation->candidates.count == 0) {
         find_pointer_flips(explanation, fit);
     }

@@ -24,7 +24,7 @@ static struct fit through(enum fit_grade grade, const struct access *access, con
     struct fit fit =
         access->address.known
             ? graded(grade, "%s 0x%" PRIx64 "%s", verb, value_of(access->address), remark)
-            : graded(grade, "%s an address that the report does not show", verb);
+            : graded(grade, "%s an address that cannot be worked out from the report", verb);
     fit.by_access = grade != FIT_NO;
     fit.access = *access;
     return fit;

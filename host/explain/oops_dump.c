@@ -151,8 +151,8 @@ static void read_code(struct oops_reader *reader)
     /* Web forms swallow the marked byte as a tag, and pagers cut the line before it. */
     const char *rest = *at + strspn(*at, " ");
     bool cut = !is_line_end(*rest) && crash->code_bytes != UNMARKED_CODE_BYTES;
-    bool always_marked =
-        reader->seen.marks_code || (reader->seen.code_follows && crash->place[0] != '\0');
+    bool by_symbol = !crash->ip.known || crash->place[0] != '\0';
+    bool always_marked = reader->seen.marks_code || (reader->seen.code_follows && by_symbol);
     if (marks > 1 || (marks == 0 && (cut || always_marked || crash->origin == FROM_PROGRAM ||
                                      crash->code_bytes > UNMARKED_CODE_BYTES))) {
         crash->code_bytes = crash->ip_index = 0;
@@ -164,6 +164,9 @@ static void read_code_line(struct oops_reader *reader)
     struct oops_progress *seen = &reader->seen;
     bool too_late = reader->crash.origin == FROM_PROGRAM &&
                     reader->scanner.line - seen->last_line > PROGRAM_GAP_LINES;
+    /* Threads that crash at once print their first lines, and then their code. */
+    reader->crash.mixed_up |= reader->crash.origin == FROM_PROGRAM && seen->has_code_line &&
+                              !too_late && !seen->in_other_dump;
     if (seen->has_code_line || too_late || (seen->in_other_dump && seen->code_follows)) {
         return;
     }

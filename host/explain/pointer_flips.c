@@ -7,7 +7,7 @@
 #include "explain/flow.h"
 
 #define KERNEL_TEXT UINT64_C(0xffffffff81000000)
-#define KERNEL_MODULES_END UINT64_C(0xffffffffff000000)
+#define KERNEL_MODULES_END UINT64_C(0xffffffffd0000000)
 #define KERNEL_DATA_END UINT64_C(0xfffffc0000000000)
 #define KERNEL_32_START UINT64_C(0xc0000000)
 #define KERNEL_32_TEXT UINT64_C(0xc0100000)
@@ -15,6 +15,10 @@
 /* A negative 32-bit index times a small size moves a pointer by about a power of two below this. */
 #define LOWEST_REGION_BIT 41
 #define NEIGHBOUR_BYTES BIT(32)
+#define SAME_MEMORY_BYTES BIT(38)
+
+/* Adding two kernel pointers, or counting a reference in freed memory, changes the bits below. */
+#define LOWEST_LONE_BIT 49
 #define CALLER_BYTES BIT(16)
 
 /* Sizes and flags that get used as pointers are mostly smaller. */
@@ -80,23 +84,25 @@ static void try_wide_flip(struct explanation *explanation, int target, uint64_t 
     uint64_t healed = value ^ BIT(bit);
     bool malformed = !is_canonical(value, address_bits(crash));
     bool kernel = crash->origin == FROM_KERNEL;
-    int neighbour = register_near(crash, healed, NEIGHBOUR_BYTES, target);
+    int neighbour =
+        register_near(crash, healed, malformed ? SAME_MEMORY_BYTES : NEIGHBOUR_BYTES, target);
     bool user_pointer = !kernel && healed >= BIT(46) && healed < BIT(47);
     bool plausible = user_pointer || (kernel && is_kernel_data(crash, healed));
 
-    if (plausible && neighbour != NO_REGISTER && (malformed || bit >= LOWEST_REGION_BIT)) {
+    if (plausible && neighbour != NO_REGISTER) {
         add_value_flip(explanation, target, value, bit, RANK_NEIGHBOUR,
                        "without it the pointer lies near the one in %s",
                        crash_register_name(crash, neighbour));
     } else if (kernel && is_kernel_text(healed)) {
         add_value_flip(explanation, target, value, bit, RANK_NEIGHBOUR,
                        "without it the pointer lies in the kernel's image or modules");
-    } else if (kernel && plausible && malformed) {
+    } else if (kernel && plausible && malformed && bit >= LOWEST_LONE_BIT) {
         add_value_flip(explanation, target, value, bit, RANK_LONE,
                        "without it the pointer is a well-formed kernel address");
     }
 }
 
+/* Only bit 31: converting a physical address twice clears bit 30. */
 static void find_twin(struct explanation *explanation, int target, uint64_t value, uint32_t bit)
 {
     const struct crash *crash = &explanation->crash;
@@ -120,34 +126,53 @@ static void find_flips_in(struct explanation *explanation, int target, uint64_t 
                 add_value_flip(explanation, target, value, bit, RANK_TWIN,
                                "without it the pointer lies in the loop's buffer");
             }
-        } else if (crash->mode_bits == 64 && bit > 32) {
+        } else if (crash->mode_bits == 64 && bit >= LOWEST_REGION_BIT) {
             try_wide_flip(explanation, target, value, bit);
-        } else if (crash->mode_bits == 32 && crash->origin == FROM_KERNEL && bit >= 30) {
+        } else if (crash->mode_bits == 32 && crash->origin == FROM_KERNEL && bit == 31) {
             find_twin(explanation, target, value, bit);
         }
     }
 }
 
+static bool is_register(const ZydisDecodedOperand *operand, int number)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           register_number(operand->reg.value) == number;
+}
+
+static bool tests_for_null(const struct crash *crash, const struct instruction *test, int number)
+{
+    const ZydisDecodedOperand *left = &test->operands[0], *right = &test->operands[1];
+    bool with_itself = test->info.mnemonic == ZYDIS_MNEMONIC_TEST && is_register(right, number);
+    bool with_zero = test->info.mnemonic == ZYDIS_MNEMONIC_CMP &&
+                     right->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && right->imm.value.u == 0;
+    return (with_itself || with_zero) && is_register(left, number) &&
+           left->size == crash->mode_bits;
+}
+
+/* Whether the code before the fault tests the value that the register still holds. */
 static bool is_tested_for_null(const struct crash *crash, int number)
 {
     struct flow flow = flow_of(crash);
+    bool tested = false;
     for (uint32_t index = 0; index < crash->ip_index; index++) {
-        struct instruction test;
-        if (!flow.starts[index] || !decode_at(crash, index, &test)) {
-            continue;
-        }
-        const ZydisDecodedOperand *left = &test.operands[0], *right = &test.operands[1];
-        bool with_itself = test.info.mnemonic == ZYDIS_MNEMONIC_TEST &&
-                           right->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-                           right->reg.value == left->reg.value;
-        bool with_zero = test.info.mnemonic == ZYDIS_MNEMONIC_CMP &&
-                         right->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && right->imm.value.u == 0;
-        if ((with_itself || with_zero) && left->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-            left->size == crash->mode_bits && register_number(left->reg.value) == number) {
-            return true;
+        struct instruction each;
+        if (flow.starts[index] && decode_at(crash, index, &each)) {
+            bool changes = each.info.operand_count > 0 && is_register(&each.operands[0], number) &&
+                           each.operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+            tested = tests_for_null(crash, &each, number) || (tested && !changes);
         }
     }
-    return false;
+    return tested;
+}
+
+/* Reused memory often has a small int in a pointer's upper half. Programs have more bugs still. */
+static bool is_unlike_data(const struct crash *crash, uint32_t bit)
+{
+    if (crash->origin == FROM_PROGRAM) {
+        return bit >= LOWEST_REGION_BIT && bit % 8 != 0 && bit != 63;
+    }
+    return bit >= LOWEST_NULL_BIT && (bit < 32 || bit > 35);
 }
 
 /* A NULL with one bit set gets past the test that should have stopped it. */
@@ -160,17 +185,10 @@ static void find_null_flips(struct explanation *explanation, int base)
             distance(value, value_of(crash->registers[base])) >= PAGE_BYTES) {
             continue;
         }
-        /* Freed memory often holds a 1 at the start of a byte, or a sign bit, among zeroes. */
         uint32_t bit = __builtin_ctzll(value);
-        bool unusual = bit > 32 && bit % 8 != 0 && bit != 63;
-        bool tested = crash->origin == FROM_KERNEL && bit >= LOWEST_NULL_BIT && bit != 32 &&
-                      is_tested_for_null(crash, number);
-        if (tested) {
+        if (is_unlike_data(crash, bit) && is_tested_for_null(crash, number)) {
             add_value_flip(explanation, number, value, bit, RANK_NULL,
                            "without it the pointer is NULL, which the code has just tested for");
-        } else if (unusual && number == base) {
-            add_value_flip(explanation, number, value, bit, RANK_LONE,
-                           "without it the pointer is NULL");
         }
     }
 }
