@@ -53,11 +53,11 @@ static struct table find_structure(struct table all, uint32_t type)
 {
     uint32_t offset = 0;
     while (table_number(all, offset + STRUCTURE_LENGTH, 1) >= HEADER_BYTES &&
-           all.bytes[offset] != TYPE_END) {
-        if (all.bytes[offset] == type) {
+           table_number(all, offset, 1) != TYPE_END) {
+        if (table_number(all, offset, 1) == type) {
             return table_part(all, offset, all.length - offset);
         }
-        offset += all.bytes[offset + STRUCTURE_LENGTH];
+        offset += (uint32_t)table_number(all, offset + STRUCTURE_LENGTH, 1);
         while (table_number(all, offset, 2) != 0) {
             offset++;
         }
@@ -72,7 +72,7 @@ static struct name clean_name(struct table table, uint32_t offset)
     struct name name;
     struct text text = TEXT_OVER(name.chars);
     for (; table_number(table, offset, 1) != 0; offset++) {
-        uint8_t c = table.bytes[offset];
+        uint8_t c = (uint8_t)table_number(table, offset, 1);
         if (c != ' ' || text.length > 0) {
             text_add_char(&text, c >= ' ' && c <= '~' ? (char)c : '?');
         }
