@@ -2,6 +2,7 @@
 
 BUILD_PACKAGES += gcc-multilib
 KERNELS := $(BUILD)/cacherot-i686.elf $(BUILD)/cacherot-x86_64.elf
+PRODUCTS += $(KERNELS)
 
 KERNEL_FLAGS := $(COMMON_FLAGS) -I$(BUILD)/generated -ffreestanding -fno-pic -fno-pie \
 	-fno-stack-protector -fno-asynchronous-unwind-tables -fcf-protection=none \

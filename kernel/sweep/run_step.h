@@ -1,0 +1,28 @@
+/* A step as core 0 sees it: announce it, have it run, and log what came of it. */
+#pragma once
+
+#include "sweep/assign.h"
+#include "sweep/progress.h"
+
+/* The `begin` records. */
+void step_announce(const struct step *step, const struct team *team);
+
+/* Returns when every core of the team has finished or been given up. */
+void step_run(const struct step *step, const struct team *team);
+
+/* Whether the heat limit cut that step short. */
+bool step_was_too_hot(void);
+
+/* The `fault` and `step` records. Each core's faults are counted in `progress`. */
+struct step_outcome step_report(const struct step *step, const struct team *team,
+                                struct progress *progress);
+
+/* Logs and counts the machine checks that cores took outside a step of their own. */
+void report_idle_machine_checks(struct progress *progress);
+
+/* The step's operating point, as near as this core can come to it. */
+static inline struct operating_point point_on(const struct processor *processor,
+                                              const struct step *step)
+{
+    return controls_nearest(&processor->controls, step->point);
+}

@@ -1,0 +1,20 @@
+/* The run on bare metal: step after step, with the journal, the watchdog and the screen. */
+#pragma once
+
+#include "sweep/journal.h"
+
+struct run {
+    struct options options;
+    struct journal journal;
+    struct plan plan;
+    bool on_stick; /* the last save reached it */
+};
+
+/* Runs the plan to its end. Returns NULL, or why it had to stop. */
+const char *sweep(struct run *run);
+
+/* At the starting point, with the watchdog off: the journal, log and summary go to the stick. */
+void sweep_save(struct run *run, const void *journal, size_t bytes, const char *summary);
+
+/* Brings the tally's `spent_us` up to now. */
+void sweep_note_time(struct tally *tally);
