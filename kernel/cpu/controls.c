@@ -34,7 +34,12 @@ static const struct overclock_driver *driver_of(const struct cpu_identity *cpu)
 const char *controls_describe(const struct cpu_identity *cpu, enum knob knob)
 {
     const struct overclock_driver *driver = driver_of(cpu);
-    return driver != NULL ? driver->describe(cpu, knob) : "it is known only on Intel and AMD CPUs";
+    const char *why =
+        driver != NULL ? driver->describe(cpu, knob) : "it is known only on Intel and AMD CPUs";
+    if (why == NULL && knob == KNOB_CLOCK) {
+        clock_describe(cpu, &why);
+    }
+    return why;
 }
 
 void controls_probe(struct controls *controls, const struct cpu_identity *cpu, bool risk_accepted)

@@ -73,7 +73,7 @@ static const char *describe(const struct cpu_identity *cpu, enum knob knob)
                    ? NULL
                    : "Curve Optimizer is confirmed only on desktop Ryzen 5000, 7000 and 9000";
     case KNOB_UNDERVOLT:
-        return "AMD CPUs take no voltage offset; use curve=";
+        return "AMD CPUs take no voltage offset; a Ryzen may take curve=";
     default:
         return "AMD CPUs have no ring ratio";
     }

@@ -24,7 +24,7 @@
 static const char *describe(const struct cpu_identity *cpu, enum knob knob)
 {
     if (knob == KNOB_CURVE) {
-        return "Curve Optimizer is AMD's; use undervolt=";
+        return "Curve Optimizer exists only on AMD CPUs";
     }
     if (!(model_of(cpu).traits & TRAIT_MAILBOX)) {
         return "the overclocking mailbox is not confirmed on this model";

@@ -167,7 +167,7 @@ void sensors_describe(struct sensors *sensors, const struct cpu_identity *cpu)
     }
     if (sensors->heat_source != INTEL_DTS || design == DESIGN_CORE || design == DESIGN_BONNELL ||
         design == DESIGN_NETBURST) {
-        sensors->missing[SENSOR_SMIS] = "this CPU does not count SMIs";
+        sensors->missing[SENSOR_SMIS] = "no SMI counter is known on this CPU";
     }
 }
 
