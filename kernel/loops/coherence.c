@@ -4,6 +4,7 @@
  * passed over, so no core ever waits for another.
  */
 #include "lib/random.h"
+#include "loops/coherence_line.h"
 #include "loops/loop.h"
 
 #define LINES 64u
@@ -22,10 +23,7 @@
 
 struct line {
     uint64_t header;
-    union {
-        uint64_t payload[PAYLOAD_WORDS];
-        uint32_t halves[2 * PAYLOAD_WORDS];
-    };
+    uint64_t payload[PAYLOAD_WORDS];
 };
 
 struct shared {
@@ -75,11 +73,18 @@ static uint64_t corrected(uint64_t header)
     return header;
 }
 
-/* Zero in generation zero, as the harness leaves it. */
+/* From this word on. Zero in generation zero, as the harness leaves it. */
+static struct series series_of(uint32_t line, uint32_t word, uint64_t generation)
+{
+    uint32_t unit = (uint32_t)generation * (uint32_t)RANDOM_STRIDE;
+    uint32_t half = 2 * (line * PAYLOAD_WORDS + word);
+    return (struct series){unit * (2 * half + 1), 2 * unit};
+}
+
 static uint64_t payload_of(uint32_t line, uint32_t word, uint64_t generation)
 {
-    uint64_t place = line * PAYLOAD_WORDS + word;
-    return bits(generation, GENERATION_BITS - 1, 0) * RANDOM_STRIDE * (2 * place + 1);
+    struct series series = series_of(line, word, generation);
+    return (uint64_t)(series.value + series.step) << 32 | series.value;
 }
 
 /* Returns what was there. */
@@ -111,31 +116,9 @@ static bool meet_bad_header(struct loop_run *run, uint32_t index, uint64_t heade
     return true;
 }
 
-/* The first word goes in by a locked exchange and a locked add, which the next owner checks. */
-static void write_payload(struct line *line, uint32_t index, uint64_t generation)
+static bool release(struct loop_run *run, uint32_t index, uint64_t generation)
 {
-    uint64_t first = payload_of(index, 0, generation);
-    __atomic_exchange_n(&line->halves[0], (uint32_t)first, __ATOMIC_SEQ_CST);
-    __atomic_fetch_add(&line->halves[1], (uint32_t)(first >> 32) - line->halves[1],
-                       __ATOMIC_SEQ_CST);
-    for (uint32_t word = 1; word < PAYLOAD_WORDS; word++) {
-        line->payload[word] = payload_of(index, word, generation);
-    }
-}
-
-/* Reports the held line's bad words one by one. With none left, it passes the line on. */
-static bool pass_on(struct loop_run *run, uint32_t index, uint64_t generation)
-{
-    struct visitor *visitor = visitor_of(run);
     struct line *line = &shared_of(run)->lines[index];
-    for (uint32_t word = 0; visitor->bad_words != 0 && word < PAYLOAD_WORDS; word++) {
-        if (visitor->bad_words & BIT(word)) {
-            visitor->bad_words &= ~BIT(word);
-            return report(run, "passed line", &line->payload[word],
-                          payload_of(index, word, generation), visitor->read[word]);
-        }
-    }
-    write_payload(line, index, generation + 1);
     uint64_t held = header_of(generation, run->setup.rank + 1);
     uint64_t found = exchange_if(&line->header, held, header_of(generation + 1, NOBODY));
     if (!header_is_sound(found)) {
@@ -144,22 +127,81 @@ static bool pass_on(struct loop_run *run, uint32_t index, uint64_t generation)
     if (found != held) {
         return report(run, "mutual exclusion", &line->header, held, found);
     }
-    visitor->written[index] = generation + 1;
+    visitor_of(run)->written[index] = generation + 1;
     run->work += PAYLOAD_WORDS;
     return true;
 }
 
-static void check_payload(struct visitor *visitor, const struct line *line, uint32_t index,
-                          uint64_t generation)
+/* Reports the held line's bad words one by one. With none left, it mends the line and lets go. */
+static bool pass_on(struct loop_run *run, uint32_t index, uint64_t generation)
 {
-    visitor->bad_words = 0;
+    struct visitor *visitor = visitor_of(run);
+    struct line *line = &shared_of(run)->lines[index];
     for (uint32_t word = 0; word < PAYLOAD_WORDS; word++) {
-        uint64_t read = ((const volatile uint64_t *)line->payload)[word];
-        if (read != payload_of(index, word, generation)) {
-            visitor->read[word] = read;
-            visitor->bad_words |= BIT(word);
+        if (visitor->bad_words & BIT(word)) {
+            visitor->bad_words &= ~BIT(word);
+            return report(run, "passed line", &line->payload[word],
+                          payload_of(index, word, generation), visitor->read[word]);
         }
     }
+    for (uint32_t word = 0; word < PAYLOAD_WORDS; word++) {
+        line->payload[word] = payload_of(index, word, generation + 1);
+    }
+    return release(run, index, generation);
+}
+
+/* Finds the bad words from where the inner loop stopped. False if it stopped at no bad word. */
+static bool note_bad_words(struct loop_run *run, uint32_t index, uint64_t generation,
+                           const struct renewal *stop)
+{
+    struct visitor *visitor = visitor_of(run);
+    const uint64_t *payload = shared_of(run)->lines[index].payload;
+    uintptr_t first = ((uintptr_t)stop->at - (uintptr_t)payload) / sizeof *payload;
+    if (first >= PAYLOAD_WORDS || stop->at != payload + first || stop->read == stop->old.value) {
+        return false;
+    }
+    struct series series = series_of(index, first, generation);
+    bool in_low_half = stop->old.value == series.value;
+    if (!in_low_half && stop->old.value != series.value + series.step) {
+        return false;
+    }
+    for (uint32_t word = first; word < PAYLOAD_WORDS; word++) {
+        uint64_t read = payload[word];
+        if (word == first) { /* a second read may not show what the first did */
+            /* In generation zero both halves expect the same, so only memory can tell which. */
+            bool low = in_low_half && (series.step != 0 || read >> 32 != stop->read);
+            read = low ? read >> 32 << 32 | stop->read : (uint64_t)stop->read << 32 | series.value;
+        }
+        visitor->read[word] = read;
+        visitor->bad_words |= read != payload_of(index, word, generation) ? BIT(word) : 0;
+    }
+    return true;
+}
+
+/* Checks what the last owner wrote, writes the next generation and lets go. */
+static bool renew(struct loop_run *run, uint32_t index, uint64_t generation)
+{
+    uint64_t *payload = shared_of(run)->lines[index].payload;
+    struct renewal renewal = {.old = series_of(index, 0, generation),
+                              .new = series_of(index, 0, generation + 1),
+                              .at = payload,
+                              .end = payload + PAYLOAD_WORDS};
+    coherence_run(&renewal);
+    uint64_t expected = (uint64_t)series_of(index, PAYLOAD_WORDS, generation + 1).value << 32 |
+                        series_of(index, PAYLOAD_WORDS, generation).value;
+    uint64_t actual = (uint64_t)renewal.new.value << 32 | renewal.old.value;
+    const uint64_t *end = payload + PAYLOAD_WORDS;
+    if (renewal.at == end && renewal.end == end && actual == expected) {
+        return release(run, index, generation);
+    }
+    if (note_bad_words(run, index, generation, &renewal)) {
+        return pass_on(run, index, generation);
+    }
+    if (actual != expected) {
+        return report(run, "expected value", NULL, expected, actual);
+    }
+    const uint64_t *wrong = renewal.at != end ? renewal.at : renewal.end;
+    return report(run, "pointer", NULL, (uintptr_t)end, (uintptr_t)wrong);
 }
 
 static bool visit(struct loop_run *run, uint32_t index)
@@ -184,8 +226,7 @@ static bool visit(struct loop_run *run, uint32_t index)
     if (owner != NOBODY || exchange_if(&line->header, header, held) != header) {
         return true;
     }
-    check_payload(visitor, line, index, generation);
-    return pass_on(run, index, generation);
+    return renew(run, index, generation);
 }
 
 static struct loop_needs needs(const struct loop_setup *setup)
