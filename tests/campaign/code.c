@@ -6,7 +6,6 @@
 
 #include "liveness.h"
 
-#define COMPILED_INSTRUCTIONS 1000
 #define CLMUL_SELECTORS 0x11
 
 bool code_decode(const struct tracee *tracee, uint64_t address, instruction *decoded)
@@ -38,35 +37,24 @@ static instruction add_place(const struct tracee *tracee, struct region *region,
 struct region code_marked(const struct tracee *tracee, const char *name, uint32_t begin,
                           uint32_t end)
 {
-    struct region region = {.kind = REGION_MARKED, .name = name, .top = begin};
+    struct region region = {.name = name, .top = begin};
     while (begin + region.bytes < end) {
         add_place(tracee, &region, begin + region.bytes);
     }
     return region;
 }
 
-static uint32_t step(const struct tracee *tracee)
-{
-    if (tracee_step(tracee) != STOP_ARRIVED) {
-        errx(2, "%s stopped though nothing was flipped", tracee->order.name);
-    }
-    return (uint32_t)tracee_general(tracee).rip;
-}
-
-static void enter(const struct tracee *tracee, uint32_t function)
-{
-    uint32_t once = 1;
-    if (tracee_run_to(tracee, function, &once) != STOP_ARRIVED) {
-        errx(2, "%s never came to %#x", tracee->order.name, function);
-    }
-}
-
 struct region code_generated(const struct tracee *tracee)
 {
-    struct region region = {.kind = REGION_GENERATED, .name = "generated code"};
-    enter(tracee, program_find(tracee->program, "l1i_run"));
-    while (region.top < tracee->order.generated_code.address) {
-        region.top = step(tracee);
+    struct region region = {.generated = true, .name = "generated code"};
+    uint32_t once = 1;
+    enum stop stop = tracee_run_to(tracee, program_find(tracee->program, "l1i_run"), &once);
+    while (stop == STOP_ARRIVED && region.top < tracee->order.generated_code.address) {
+        stop = tracee_step(tracee);
+        region.top = (uint32_t)tracee_general(tracee).rip;
+    }
+    if (stop != STOP_ARRIVED) {
+        errx(2, "%s never came to its generated code", tracee->order.name);
     }
     for (uint32_t at = region.top;;) {
         instruction decoded = add_place(tracee, &region, at);
@@ -76,19 +64,6 @@ struct region code_generated(const struct tracee *tracee)
         at +=
             decoded.info.length + (code_is_branch(&decoded) ? decoded.operands[0].imm.value.s : 0);
     }
-}
-
-struct region code_compiled(const struct tracee *tracee, uint32_t function)
-{
-    struct region region = {.kind = REGION_COMPILED, .name = "compiled code"};
-    enter(tracee, function);
-    for (uint32_t at = function; region.count < COMPILED_INSTRUCTIONS; at = step(tracee)) {
-        for (uint32_t i = 0; i < region.count && region.top == 0; i++) {
-            region.top = region.places[i].address == at ? at : 0;
-        }
-        add_place(tracee, &region, at);
-    }
-    return region;
 }
 
 static bool touches_memory(const instruction *decoded, ZydisOperandActions actions)
@@ -196,6 +171,6 @@ enum excuse code_excuse(const struct tracee *tracee, const struct region *region
             return EXCUSE_SAME_MEANING;
         }
     }
-    bool checks = region->kind != REGION_GENERATED && only_feeds_branches(tracee, region, number);
+    bool checks = !region->generated && only_feeds_branches(tracee, region, number);
     return checks ? EXCUSE_CHECK : EXCUSE_NONE;
 }

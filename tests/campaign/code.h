@@ -7,19 +7,13 @@
 
 typedef ZydisDisassembledInstruction instruction;
 
-enum region_kind {
-    REGION_MARKED,    /* from NAME_begin to NAME_end */
-    REGION_GENERATED, /* from where it is called to its return */
-    REGION_COMPILED,  /* the first instructions that a slice runs, repeats included */
-};
-
 struct place {
     uint32_t address, bytes;
 };
 
 /* The code of an inner loop, in the order in which it runs. */
 struct region {
-    enum region_kind kind;
+    bool generated;
     const char *name;
     uint32_t top; /* met once in each turn */
     struct place *places;
@@ -38,11 +32,10 @@ enum excuse {
 bool code_decode(const struct tracee *tracee, uint64_t address, instruction *decoded);
 bool code_is_branch(const instruction *decoded);
 
-/* Each of these allocates `places`. The last two run the subject, which has to get that far. */
+/* Both allocate `places`. The second runs the subject into its generated code. */
 struct region code_marked(const struct tracee *tracee, const char *name, uint32_t begin,
                           uint32_t end);
 struct region code_generated(const struct tracee *tracee);
-struct region code_compiled(const struct tracee *tracee, uint32_t function);
 
 /* Whether the instruction that ends at this address reads memory. */
 bool code_before_loads(const struct tracee *tracee, uint32_t address);

@@ -181,8 +181,7 @@ static enum fate fate_of(const instruction *decoded, struct register_bit target)
 }
 
 /* Straight code is only read. At a branch the subject is run, to see which way it goes. */
-bool liveness_is_live(const struct tracee *tracee, const struct region *region,
-                      struct register_bit target)
+bool liveness_is_live(const struct tracee *tracee, struct register_bit target)
 {
     if (target.number == REGISTER_X87) {
         return true; /* the loop pops no number unread */
@@ -191,8 +190,7 @@ bool liveness_is_live(const struct tracee *tracee, const struct region *region,
     instruction decoded;
     for (uint32_t branches = 0; branches < MOST_BRANCHES && code_decode(tracee, at, &decoded);) {
         enum fate fate = fate_of(&decoded, target);
-        bool back_to_c = decoded.info.mnemonic == ZYDIS_MNEMONIC_RET && at < tracee->arena &&
-                         region->kind != REGION_COMPILED;
+        bool back_to_c = decoded.info.mnemonic == ZYDIS_MNEMONIC_RET && at < tracee->arena;
         if (fate != UNTOUCHED || back_to_c) {
             return fate == READ;
         }

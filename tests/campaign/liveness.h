@@ -38,7 +38,6 @@ struct register_widths liveness_widths(const struct tracee *tracee, const struct
 bool liveness_flip(const struct tracee *tracee, struct register_bit target);
 
 /* May run the subject on, but not into the instruction that reads the bit. */
-bool liveness_is_live(const struct tracee *tracee, const struct region *region,
-                      struct register_bit target);
+bool liveness_is_live(const struct tracee *tracee, struct register_bit target);
 
 const char *liveness_name(const struct tracee *tracee, uint32_t number);

@@ -31,7 +31,6 @@ struct order {
     uint32_t data_on_stack_bytes; /* operands, to which the top of the stack points in the loop */
     struct area data[MOST_AREAS];
     struct area generated_code;
-    uint32_t slice_in_c; /* its address, for a loop that has no inner loop in assembly */
 
     /* With REPORT_MISMATCH. */
     uint32_t twins_blamed;

@@ -83,7 +83,6 @@ static void describe_data(struct order *order, const struct loop_needs *needs)
     }
     if (order->loop == LOOP_COHERENCE) {
         order->data[AREA_BUFFER] = area_of(setup->shared, 4 * KIB);
-        order->slice_in_c = (uint32_t)(uintptr_t)loop_by_id(LOOP_COHERENCE)->slice;
     }
     if (order->loop == LOOP_STORE) {
         order->data_on_stack_bytes = sizeof(uint64_t[TWIN_WORDS]);

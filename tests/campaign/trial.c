@@ -107,7 +107,7 @@ static bool flip_register(const struct trial *trial)
     uint32_t number = random_below(trial->random, trial->region->count);
     struct register_bit target = choose_register_bit(trial);
     if (!go_to_instruction(trial, number) || !liveness_flip(tracee, target) ||
-        !liveness_is_live(tracee, trial->region, target)) {
+        !liveness_is_live(tracee, target)) {
         return false;
     }
     if (!judge(trial, TARGET_REGISTERS)) {

@@ -79,8 +79,6 @@ static void find_parts(struct parts *parts, struct part part)
     start_tour(&part);
     if (tracee->order.generated_code.bytes != 0) {
         add_if_run(parts, part, code_generated(tracee));
-    } else if (tracee->order.slice_in_c != 0) {
-        add_if_run(parts, part, code_compiled(tracee, tracee->order.slice_in_c));
     }
 }
 
