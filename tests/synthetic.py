@@ -80,8 +80,8 @@ def experiment(claim, effect):
         units = UNITS if claim == "cache" else UNITS[:4]
         return [(1, loop, {}, 1) for loop in units] + [(effect, loop, {}, 1) for loop in CACHES]
     if claim == "missrate":
-        return [(effect ** (target / 100), "missrate", {"miss_target": target, "miss_side": side}, 1)
-                for target in MISS_TARGETS for side in ("data", "code")]
+        return [(effect ** (miss / 100), "missrate", {"miss_target": miss, "miss_side": side}, 1)
+                for miss in MISS_TARGETS for side in ("data", "code")]
     if claim == "retention":
         return [(effect ** (rank / 5), "retention", {"hold_ms": hold, "level": level}, 1)
                 for rank, hold in enumerate(HOLDS_MS) for level in ("l1d", "l2")]
@@ -90,7 +90,7 @@ def experiment(claim, effect):
             for governor, rate, work in (("thermal", effect, 1), ("counters", 0.6, 0.6))]
 
 
-def run_trials(log, one_pass, seed, faults=100, trials=600, weather="calm", shuffle=True):
+def run_trials(log, one_pass, seed, faults=100, trials=1200, weather="calm", shuffle=True):
     """Adds passes with about `faults` faulted trials in all.
 
     Under "drift" the chip warms by 30 degrees and its fault rate rises twentyfold. Under "bursts"

@@ -56,10 +56,15 @@ bool log_boots_add(struct log_boots *all, uint32_t file, const struct log_entry 
             all->too_many = true;
             return false;
         }
+        if (same_file) {
+            boot->ends_file = false;
+        }
         boot = LIST_ADD(all->boots);
         *boot = (struct log_boot){.identity.origin = ORIGIN_UNKNOWN,
                                   .result = RESULT_UNFINISHED,
                                   .file = file,
+                                  .starts_file = !same_file,
+                                  .ends_file = true,
                                   .original = all->boots.count - 1,
                                   .run = NO_RUN};
     }
@@ -68,15 +73,20 @@ bool log_boots_add(struct log_boots *all, uint32_t file, const struct log_entry 
     return true;
 }
 
-/* Whether `b` takes up just where `a` broke off, as when a capture was split or restarted. */
+/* Whether `b` takes up where `a` broke off, as when a capture was split in or after a record. */
 static bool continues(const struct log_boot *a, const struct log_boot *b)
 {
     uint32_t first = b->marks.items[0].seq;
-    return !b->has_start && a->result == RESULT_UNFINISHED && first > last_seq(a) &&
-           first - last_seq(a) <= 2;
+    return a->ends_file && b->starts_file && !b->has_start && a->result == RESULT_UNFINISHED &&
+           first > last_seq(a) && first - last_seq(a) <= 2;
 }
 
-static bool is_same_boot(const struct log_boot *a, const struct log_boot *b)
+static bool are_adjacent(const struct log_boot *a, const struct log_boot *b)
+{
+    return continues(a, b) || continues(b, a);
+}
+
+static bool agree(const struct log_boot *a, const struct log_boot *b)
 {
     if (a->has_start && b->has_start && a->marks.items[0].crc != b->marks.items[0].crc) {
         return false;
@@ -93,7 +103,7 @@ static bool is_same_boot(const struct log_boot *a, const struct log_boot *b)
         i += ours.seq <= theirs.seq;
         j += theirs.seq <= ours.seq;
     }
-    return shared > 0 || continues(a, b) || continues(b, a);
+    return shared > 0;
 }
 
 static int compare_marks(const void *a, const void *b)
@@ -126,6 +136,8 @@ static void absorb(struct log_boots *all, struct log_boot *boot, struct log_boot
     boot->has_start |= copy->has_start;
     boot->has_steps |= copy->has_steps;
     boot->resumed |= copy->resumed;
+    boot->starts_file |= copy->starts_file;
+    boot->ends_file |= copy->ends_file;
     copy->original = boot->original;
 }
 
@@ -135,12 +147,14 @@ static bool is_original(const struct log_boots *all, const struct log_boot *boot
 }
 
 /* A whole capture can tie together parts that share nothing, so it looks at every earlier one. */
-static void merge_copies(struct log_boots *all)
+static void merge_if(struct log_boots *all,
+                     bool (*belong_together)(const struct log_boot *, const struct log_boot *))
 {
     LIST_EACH (boot, all->boots) {
         struct log_boot *merged = boot;
         for (struct log_boot *earlier = all->boots.items; earlier < boot; earlier++) {
-            if (is_original(all, earlier) && is_same_boot(earlier, merged)) {
+            if (is_original(all, earlier) && is_original(all, merged) &&
+                belong_together(earlier, merged)) {
                 struct log_boot *first = MIN(earlier, merged);
                 absorb(all, first, MAX(earlier, merged));
                 merged = first;
@@ -222,7 +236,8 @@ static void add_to_run(struct log_run *run, const struct log_boot *boot)
 
 void log_boots_settle(struct log_boots *all)
 {
-    merge_copies(all);
+    merge_if(all, agree);
+    merge_if(all, are_adjacent);
     borrow_identities(all);
     LIST(void *) order = {0};
     LIST_EACH (boot, all->boots) {

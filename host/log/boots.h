@@ -19,6 +19,7 @@ struct log_boot {
     enum log_result result;
     uint64_t faults_at_end;
     uint32_t file;
+    bool starts_file, ends_file;
     LIST(struct log_mark) marks;
     /* Set by log_boots_settle. */
     uint32_t original; /* the boot that this is a copy of, or its own index */

@@ -3,7 +3,7 @@
 
 #define FOUND_OUTSIDE_MEMORY (FOUND_EXECUTION | FOUND_ELSEWHERE | FOUND_UNKNOWN)
 /* A unit like the rest has few faults of its own, so it only has to lean the same way as they. */
-#define LENIENT_RISK 0.2
+#define LENIENT_RISK 0.3
 
 #define CACHE_LOOPS (BIT(NAME_L1D) | BIT(NAME_L1I) | BIT(NAME_L2) | BIT(NAME_L3))
 #define EXECUTION_LOOPS (BIT(NAME_STORE + 1) - BIT(NAME_ALU))

@@ -217,7 +217,9 @@ struct comparison compare(const trial_list *trials, struct design design)
                                                  .band = band_of(trial->step)};
             comparer.result.offered[level]++;
         }
-        if (trial + 1 == trials->items + trials->count || trial[1].stratum != trial->stratum) {
+        bool last =
+            trial + 1 == trials->items + trials->count || trial[1].stratum != trial->stratum;
+        if (last && samples.count > 0) {
             add_stratum(&comparer, samples.items, samples.count);
             samples.count = 0;
         }

@@ -1,0 +1,5 @@
+# `make bench-report` times `cacherot report` on a million records.
+
+.PHONY: bench-report
+bench-report: $(BUILD)/cacherot
+	PYTHONDONTWRITEBYTECODE=1 $(PYTHON) tests/bench_report.py $<

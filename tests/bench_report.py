@@ -1,0 +1,76 @@
+"""`make bench-report`: the time and memory that `cacherot report` takes on large logs."""
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from synthetic import Log, experiment, run_trials
+
+RECORDS = 1_000_000
+MAX_SECONDS, MAX_MB = 10, 200
+MAX_GROWTH = 1.5  # of the cost of a record, from a quarter of the log to all of it
+ARTICLE = [trial for claim in ("cache", "missrate", "retention", "governor")
+           for trial in experiment(claim, 3)]
+FULL_PLAN = {"experiment": "units", "pace": "steady", "mhz_asked": 4000, "ring_asked": None,
+             "undervolt_asked": None, "curve_asked": None, "buffer": "0x1000000", "bytes": 32768,
+             "path": "avx2"}
+
+
+def article(log):
+    one_pass = [(rate, loop, {**FULL_PLAN, **plan}, work) for rate, loop, plan, work in ARTICLE]
+    run_trials(log, one_pass, seed=log.steps, faults=200, trials=4000)
+
+
+def all_faults(log):
+    for _ in range(100):
+        log.step("l2", faults=100)
+
+
+def all_cores(log):
+    for loop in ("alu", "l2", "l1d", "mul") * 10:
+        log.step(loop, faults=int(log.steps % 7 == 0), cores=range(256), load="all")
+
+
+def write_logs(add_steps, quarter, whole):
+    log = Log()
+    with whole.open("w", newline="") as big, quarter.open("w", newline="") as small:
+        while log.seq < RECORDS:
+            add_steps(log)
+            big.write(log.text())
+            if log.seq <= RECORDS // 4:
+                small.write(log.text())
+                in_quarter = log.seq
+            log.lines.clear()
+    return in_quarter, log.seq
+
+
+def measure(command, log):
+    """CPU seconds and peak MB, with every form written."""
+    child = subprocess.Popen([command, "report", log, "--json", "--html", log.with_suffix(".html"),
+                              "--csv", log.with_suffix(".csv")], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    assert os.waitstatus_to_exitcode(status) == 1
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+
+
+def main(command):
+    fine = True
+    print("log          records  file MB  CPU s  peak MB  page KB")
+    for add_steps in (article, all_faults, all_cores):
+        with tempfile.TemporaryDirectory() as folder:
+            logs = [Path(folder, "quarter.log"), Path(folder, "whole.log")]
+            costs = []
+            for log, records in zip(logs, write_logs(add_steps, *logs)):
+                seconds, mb = measure(command, log)
+                costs.append(seconds / records)
+                page_kb = log.with_suffix(".html").stat().st_size / 1e3
+                print(f"{add_steps.__name__:10} {records:9} {log.stat().st_size / 1e6:8.0f} "
+                      f"{seconds:6.2f} {mb:8.0f} {page_kb:8.0f}")
+            print(f"  a record costs {costs[1] / costs[0]:.2f} times as much in the larger log")
+            fine &= seconds < MAX_SECONDS and mb < MAX_MB and costs[1] / costs[0] < MAX_GROWTH
+    return 0 if fine else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))
