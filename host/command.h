@@ -15,9 +15,9 @@ struct command {
 };
 
 /* Lists a command in a section that main() walks, so that a new one is one new file. */
-#define REGISTER_COMMAND(name)                                                                  \
-    static const struct command *const listed_##name                                            \
-        __attribute__((section("commands"), used)) = &(name)
+#define REGISTER_COMMAND(name)                                                                     \
+    static const struct command *const listed_##name __attribute__((section("commands"), used)) =  \
+        &(name)
 
 /* Prints "cacherot: " and the message to stderr, without control codes. Returns EXIT_USAGE. */
 int complain(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -18,7 +18,7 @@ objects = $(patsubst %,$(BUILD)/$(1)/%.o,$(2))
 
 # $(1): folder under build/. $(2): compiler flags. $(3): the program.
 define host_build
-$(BUILD)/$(1)/%.o: %
+$(BUILD)/$(1)/%.o: % VERSION
 	$$(call say,CC,$$@) $$(CC) $(2) $$(FILE_FLAGS) -MMD -MP -c $$< -o $$@
 
 $(BUILD)/$(1)/libportable.a: $$(call objects,$(1),$$(PORTABLE_SOURCES))

@@ -1,19 +1,19 @@
 #include "loops/loop.h"
 
-extern const struct loop alu_loop __attribute__((weak));
-extern const struct loop mul_loop __attribute__((weak));
-extern const struct loop x87_loop __attribute__((weak));
-extern const struct loop vector_loop __attribute__((weak));
-extern const struct loop crypto_loop __attribute__((weak));
-extern const struct loop store_loop __attribute__((weak));
-extern const struct loop l1d_loop __attribute__((weak));
-extern const struct loop l1i_loop __attribute__((weak));
-extern const struct loop l2_loop __attribute__((weak));
-extern const struct loop l3_loop __attribute__((weak));
-extern const struct loop ram_loop __attribute__((weak));
-extern const struct loop coherence_loop __attribute__((weak));
-extern const struct loop missrate_loop __attribute__((weak));
-extern const struct loop retention_loop __attribute__((weak));
+extern const struct loop alu_loop;
+extern const struct loop mul_loop;
+extern const struct loop x87_loop;
+extern const struct loop vector_loop;
+extern const struct loop crypto_loop;
+extern const struct loop store_loop;
+extern const struct loop l1d_loop;
+extern const struct loop l1i_loop;
+extern const struct loop l2_loop;
+extern const struct loop l3_loop;
+extern const struct loop ram_loop;
+extern const struct loop coherence_loop;
+extern const struct loop missrate_loop;
+extern const struct loop retention_loop;
 
 const struct loop *loop_by_id(enum loop_id id)
 {

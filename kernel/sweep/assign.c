@@ -20,7 +20,8 @@ static uint32_t count_sharers(const struct cpu_identity *cpu, enum cache_level l
 {
     uint32_t shift = cpu->caches[level].apic_shift, sharers = 0;
     for (uint32_t i = 0; i < team->count; i++) {
-        sharers += machine.processors[team->cores[i]]->cpu.apic_id >> shift == cpu->apic_id >> shift;
+        sharers +=
+            machine.processors[team->cores[i]]->cpu.apic_id >> shift == cpu->apic_id >> shift;
     }
     return sharers;
 }

@@ -46,7 +46,8 @@ void log_boot(const struct boot_facts *facts, const struct options *options)
                    machine.time_is_true ? known((machine.ticks_per_ms + 500) / 1000) : UNKNOWN);
     record_end();
 
-    log_say("cacherot " CACHEROT_VERSION " on %s", or_null(cpu->brand) ? cpu->brand : cpu->vendor_name);
+    log_say("cacherot " CACHEROT_VERSION " on %s",
+            or_null(cpu->brand) ? cpu->brand : cpu->vendor_name);
     if (machine.emulated) {
         log_say("This machine is emulated or virtual. What follows says nothing about silicon.");
     }

@@ -39,7 +39,8 @@ void box_hold(void *data)
     const struct loop_setup *setup = &box->run.setup;
     uint32_t before = residence_probe(setup->buffer, setup->bytes, 0, &setup->cpu);
     box_spin(box);
-    box->sound = residence_kept(before, residence_probe(setup->buffer, setup->bytes, 1, &setup->cpu));
+    box->sound =
+        residence_kept(before, residence_probe(setup->buffer, setup->bytes, 1, &setup->cpu));
 }
 
 void box_retry(void *data)

@@ -63,8 +63,8 @@ void chores_begin(struct worker *worker, uint32_t phases)
 
 uint64_t chores_next_due(const struct worker *worker, uint64_t now)
 {
-    uint64_t due = MIN(MIN(worker->turn_due, worker->heat_due),
-                       MIN(worker->burst_due, worker->sample_due));
+    uint64_t due =
+        MIN(MIN(worker->turn_due, worker->heat_due), MIN(worker->burst_due, worker->sample_due));
     return MIN(due, now + us_to_ticks(LONGEST_CALL_US));
 }
 
@@ -73,7 +73,8 @@ bool chores_read_sensors(struct worker *worker)
     struct sensor_readings *total = &worker->result->sensors;
     struct sensor_readings now = sensors_read(&worker->processor->controls.sensors);
     /* The heat limit goes by the highest reading. */
-    now.celsius.value = MAX(now.celsius.value, total->celsius.known ? total->celsius.value : INT32_MIN);
+    now.celsius.value =
+        MAX(now.celsius.value, total->celsius.known ? total->celsius.value : INT32_MIN);
     *total = now;
     return now.smis.value != 0;
 }

@@ -19,5 +19,6 @@ void log_reset(const struct fault_place *place, struct operating_point point, co
 /* The options in force, from which those that replay a step are made. */
 void fault_log_open(const struct options *options);
 
-/* The four `…_asked` fields. Unless `all`, those beside the clock are left out when they are null. */
+/* The four `…_asked` fields. Unless `all`, those beside the clock are left out when they are null.
+ */
 void record_point(struct operating_point point, bool all);

@@ -48,7 +48,8 @@ static void forget_findings(struct progress *progress)
 {
     memset(progress, 0, offsetof(struct progress, cores));
     for (size_t core = 0; core < MOST_CORES; core++) {
-        progress->cores[core] = (struct core_progress){.originals = progress->cores[core].originals};
+        progress->cores[core] =
+            (struct core_progress){.originals = progress->cores[core].originals};
     }
 }
 
@@ -100,7 +101,8 @@ static void restart_plan(struct journal *journal, uint32_t next_number)
     tally->steps = steps;
     tally_blame(&journal->progress, ALL_CORES, faults, UNIT_UNKNOWN);
     journal->progress.plan.next_number = next_number;
-    log_skip("resuming", "the cores, clocks or loops on offer have changed, so the plan starts over");
+    log_skip("resuming",
+             "the cores, clocks or loops on offer have changed, so the plan starts over");
 }
 
 bool journal_recover(struct journal *journal, struct plan *plan, bool exact, bool by_watchdog)
@@ -114,10 +116,10 @@ bool journal_recover(struct journal *journal, struct plan *plan, bool exact, boo
 
     log_resume(step, lost_steps, by_watchdog ? "watchdog" : exact ? "reset" : "power");
     blame_crash(journal, step_known,
-                !exact        ? "the machine lost power or its RAM at this operating point"
-                : step_known  ? "the machine reset while this step was running"
-                : pending     ? "the machine reset while this operating point was being set"
-                              : "the machine reset between two steps");
+                !exact       ? "the machine lost power or its RAM at this operating point"
+                : step_known ? "the machine reset while this step was running"
+                : pending    ? "the machine reset while this operating point was being set"
+                             : "the machine reset between two steps");
     if (!same_plan) {
         restart_plan(journal, step->number + MAX(lost_steps, 1));
     } else if (pending) {

@@ -51,16 +51,16 @@ struct machine {
     struct cpu_features common_features;
 
     bool emulated;
-    bool under_os;    /* addresses are virtual, and other programs share the caches */
+    bool under_os;     /* addresses are virtual, and other programs share the caches */
     bool time_is_true; /* `ticks_per_ms` is more than a guess */
     uint32_t ticks_per_ms;
     uint32_t serial_baud; /* 0 with no port */
     enum counter_watch watch;
 
-    struct region arena;   /* for the loops' buffers */
+    struct region arena;     /* for the loops' buffers */
     size_t arena_page_bytes; /* of a large page */
-    struct region scratch; /* for evictions */
-    uint8_t *shared;       /* LOOP_SHARED_BYTES */
+    struct region scratch;   /* for evictions */
+    uint8_t *shared;         /* LOOP_SHARED_BYTES */
     uint32_t code_crc;
 
     uint32_t loops_with_answers; /* a bit for each loop whose reference is confirmed */
@@ -74,7 +74,7 @@ extern struct machine machine;
 struct processor *processor_from(uint32_t core);
 
 #define FOR_EACH_PROCESSOR(each)                                                                   \
-    for (struct processor *(each) = processor_from(0); (each) != NULL;                             \
+    for (struct processor * (each) = processor_from(0); (each) != NULL;                            \
          (each) = processor_from((each)->core + 1))
 
 /* Runs a short job on one core. False if it trapped or fell silent; the core is then restarted. */

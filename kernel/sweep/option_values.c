@@ -20,7 +20,10 @@ bool take_text(const char **text, const char *prefix)
 
 static uint32_t digit_value(char c)
 {
-    return c >= '0' && c <= '9' ? c - '0' : c >= 'a' && c <= 'f' ? c - 'a' + 10 : UINT32_MAX;
+    if (c >= '0' && c <= '9') {
+        return c - '0';
+    }
+    return c >= 'a' && c <= 'f' ? c - 'a' + 10u : UINT32_MAX;
 }
 
 bool take_number(const char **text, uint64_t *number)
@@ -283,8 +286,8 @@ static bool read_serial(const struct option *option, const char *value, void *fi
     if (!take_text(&value, "auto") && !take_in_range(option, &value, &port)) {
         return false;
     }
-    if (take_text(&value, ",") && (!take_number(&value, &baud) || baud < SERIAL_LEAST_BAUD ||
-                                   SERIAL_TOP_BAUD % baud != 0)) {
+    if (take_text(&value, ",") &&
+        (!take_number(&value, &baud) || baud < SERIAL_LEAST_BAUD || SERIAL_TOP_BAUD % baud != 0)) {
         return false;
     }
     /* A UART's eight ports are aligned. This also catches "378" meant as hexadecimal. */

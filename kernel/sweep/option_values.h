@@ -23,8 +23,7 @@ struct option {
 };
 
 extern const struct value_kind one_word, word_set, loop_set, whole_number, number_or_auto,
-    seed_or_auto, number_list, short_number_list, clock_list, core_list, for_each_loop,
-    serial_port;
+    seed_or_auto, number_list, short_number_list, clock_list, core_list, for_each_loop, serial_port;
 
 /* Decimal or 0x…, at the start of `*text`, which it moves on. */
 bool take_number(const char **text, uint64_t *number);

@@ -168,8 +168,9 @@ static void check_together(const struct options *options, struct option_errors *
         }
     }
     if (varied > 1 && (options->search == SEARCH_EDGE || options->plan == PLAN_ARTICLE)) {
-        option_error(errors, "%s varies one of clock, ring, undervolt and curve; give the others "
-                             "one value at most",
+        option_error(errors,
+                     "%s varies one of clock, ring, undervolt and curve; give the others "
+                     "one value at most",
                      options->plan == PLAN_ARTICLE ? "plan=article" : "search=edge");
     }
 }

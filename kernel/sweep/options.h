@@ -45,7 +45,7 @@ struct options {
     uint32_t loops; /* a bit for each enum loop_id */
     struct core_set cores;
     uint32_t load, pace;
-    uint32_t clock;                /* enum clock_choice */
+    uint32_t clock;                 /* enum clock_choice */
     struct value_list knobs[KNOBS]; /* empty for a knob that is left alone */
     uint32_t risk, search;
     uint32_t governor, article_events;

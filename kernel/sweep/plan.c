@@ -47,7 +47,8 @@ static uint64_t log_ms(uint32_t cores)
 static uint32_t step_ms(const struct options *options, uint32_t cores)
 {
     uint64_t lengthened = LOOP_TIME_FOR_LOG_TIME * log_ms(cores) / 100 * 100 + 100;
-    return options->ms.known ? (uint32_t)options->ms.value : (uint32_t)MAX(LEAST_AUTO_MS, lengthened);
+    return options->ms.known ? (uint32_t)options->ms.value
+                             : (uint32_t)MAX(LEAST_AUTO_MS, lengthened);
 }
 
 static void pick_slots(struct plan *plan)
@@ -82,8 +83,9 @@ static const struct processor *choose_cores(const struct options *options,
     FOR_EACH_PROCESSOR (processor) {
         bool uncached = processor->cached.known && !processor->cached.value;
         processor->chosen = core_set_has(&options->cores, processor->core) && !uncached;
-        if (processor->chosen && (leader == NULL || (leader->cpu.core_type == CORE_EFFICIENCY &&
-                                                     processor->cpu.core_type == CORE_PERFORMANCE))) {
+        if (processor->chosen &&
+            (leader == NULL || (leader->cpu.core_type == CORE_EFFICIENCY &&
+                                processor->cpu.core_type == CORE_PERFORMANCE))) {
             leader = processor;
         }
     }

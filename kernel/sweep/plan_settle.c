@@ -43,7 +43,8 @@ static void start_at_weakest(struct plan *plan)
     at->point = MIN(first_bad - 1, highest_open);
     at->pass = at->point == highest_open ? SETTLED : 1;
     if (first_bad == UINT32_MAX) {
-        log_say("The search found no fault, so the experiments run at the hardest setting reached.");
+        log_say(
+            "The search found no fault, so the experiments run at the hardest setting reached.");
     }
 }
 

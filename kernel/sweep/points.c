@@ -57,14 +57,17 @@ static void pick_climb(struct points *points, struct value_list *list,
 static void pick_clocks(struct points *points, struct value_list *wanted,
                         const struct options *options, const struct controls *controls)
 {
-    static const uint32_t stock_clocks[] = {[PLAN_STANDARD] = 4, [PLAN_QUICK] = 3, [PLAN_ARTICLE] = 8};
+    static const uint32_t stock_clocks[] = {
+        [PLAN_STANDARD] = 4, [PLAN_QUICK] = 3, [PLAN_ARTICLE] = 8};
     if (options->clock != CLOCK_KEEP && controls->clock.missing != NULL) {
-        log_skip("clock", "%s; the test runs at the clock that the CPU has", controls->clock.missing);
+        log_skip("clock", "%s; the test runs at the clock that the CPU has",
+                 controls->clock.missing);
         points->some_skipped |= options->clock != CLOCK_AUTO;
         wanted->count = 0;
     } else if (options->clock == CLOCK_AUTO) {
         pick_stock_clocks(wanted, &controls->clock,
-                          options->search == SEARCH_EDGE ? LIST_VALUES : stock_clocks[options->plan]);
+                          options->search == SEARCH_EDGE ? LIST_VALUES
+                                                         : stock_clocks[options->plan]);
     } else if (options->clock == CLOCK_CLIMB) {
         pick_climb(points, wanted, controls);
     }
@@ -82,14 +85,16 @@ static void keep_possible(struct points *points, enum knob knob, const struct va
         const char *why = controls_refusal(controls, point);
         if (past_stock && !options->risk) {
             const struct clock *clock = &controls->clock;
-            option_error(errors, "%s=%u is beyond this CPU's stock range of %u to %u MHz, and "
-                                 "needs risk=accept",
+            option_error(errors,
+                         "%s=%u is beyond this CPU's stock range of %u to %u MHz, and "
+                         "needs risk=accept",
                          knob_name(knob), wanted->values[i], clock->point_mhz[0],
                          clock->point_mhz[MAX(clock->points, 1) - 1]);
             return;
         }
         if (why == NULL) {
-            value_list_add(&points->knobs[knob], point_value(controls_nearest(controls, point), knob));
+            value_list_add(&points->knobs[knob],
+                           point_value(controls_nearest(controls, point), knob));
             points->past_stock |= past_stock;
         } else if (why != told) {
             log_skip(knob_name(knob), "%u %s%s cannot be set: %s", wanted->values[i],
@@ -119,8 +124,9 @@ void points_make(struct points *points, const struct options *options,
         }
     }
     if (points->count > MOST_POINTS) {
-        option_error(errors, "clock, ring, undervolt and curve make %u operating points together; "
-                             "the limit is %u",
+        option_error(errors,
+                     "clock, ring, undervolt and curve make %u operating points together; "
+                     "the limit is %u",
                      points->count, MOST_POINTS);
     }
 }

@@ -56,7 +56,7 @@ static uint32_t report_list(const struct step *step, const struct processor *pro
 }
 
 static uint32_t report_machine_checks(const struct step *step, struct processor *processor,
-                               enum unit *where)
+                                      enum unit *where)
 {
     return report_list(step, processor, &processor->signalled, where) +
            report_list(step, processor, &processor->polled, where);
@@ -156,7 +156,8 @@ static void add_readings(struct step_outcome *outcome, const struct step *step,
 {
     const struct measurement *result = &processor->measurement;
     struct operating_point point = point_on(processor, step);
-    uint64_t busy_ticks = result->ticks - MIN(result->ticks, result->cooling_ticks + result->idle_ticks);
+    uint64_t busy_ticks =
+        result->ticks - MIN(result->ticks, result->cooling_ticks + result->idle_ticks);
     outcome->work += result->work;
     outcome->watched_events += result->watched_events;
     outcome->running_us += ticks_to_us(busy_ticks);
@@ -191,7 +192,8 @@ static void report_stray_nmis(const struct step *step, uint32_t core)
         record_number("core", core);
         record_number("count", count);
         record_end();
-        log_say("Core %u took %u stray non-maskable interrupts, which are not faults.", core, count);
+        log_say("Core %u took %u stray non-maskable interrupts, which are not faults.", core,
+                count);
     }
 }
 

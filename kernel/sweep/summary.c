@@ -102,9 +102,10 @@ void summary_log(const char *summary, const struct tally *tally, enum result res
     record_number("steps", (int64_t)tally->steps);
     record_number("faults", (int64_t)tally->faults);
     record_string("result", results[result]);
-    record_reading("loop_percent", tally->steps == 0 || !machine.time_is_true
-                                       ? UNKNOWN
-                                       : known((int64_t)(100 * tally->loop_us /
-                                                         MAX(tally->spent_us, tally->loop_us + 1))));
+    record_reading(
+        "loop_percent",
+        tally->steps == 0 || !machine.time_is_true
+            ? UNKNOWN
+            : known((int64_t)(100 * tally->loop_us / MAX(tally->spent_us, tally->loop_us + 1))));
     record_end();
 }

@@ -29,7 +29,8 @@ static bool on_machine_check(uint32_t core)
 static struct parking pick_parking(const struct cpu_identity *cpu)
 {
     /* Under a hypervisor only HLT is sure to give the host's CPU back. */
-    struct idle_state idle = cpu->hypervisor[0] == '\0' ? idle_deepest(cpu) : (struct idle_state){0};
+    struct idle_state idle =
+        cpu->hypervisor[0] == '\0' ? idle_deepest(cpu) : (struct idle_state){0};
     return (struct parking){
         .method = idle.method == IDLE_MWAIT ? PARK_MWAIT
                   : idle.method == IDLE_IO  ? PARK_IO
@@ -143,7 +144,8 @@ static bool share_out_memory(void)
     if (machine.emulated) {
         scratch_bytes = MIN(scratch_bytes, MOST_EMULATED_SCRATCH_BYTES);
     }
-    struct region all = physical_take_largest(MOST_BYTES_A_CORE * machine.core_count + scratch_bytes);
+    struct region all =
+        physical_take_largest(MOST_BYTES_A_CORE * machine.core_count + scratch_bytes);
     scratch_bytes = MIN(scratch_bytes, (size_t)align_down(all.bytes / 3, PAGE_BYTES));
     machine.arena = (struct region){all.start, all.bytes - scratch_bytes};
     machine.scratch = (struct region){(uint8_t *)all.start + machine.arena.bytes, scratch_bytes};
@@ -173,8 +175,9 @@ const char *survey_machine(const struct options *options)
     }
     FOR_EACH_PROCESSOR (processor) {
         if (processor_run(processor, check_caching) && !processor->cached.value) {
-            skip_core(processor->core, processor->cpu.apic_id,
-                      "its reads are no faster from a cache than from memory, so its caches are off");
+            skip_core(
+                processor->core, processor->cpu.apic_id,
+                "its reads are no faster from a cache than from memory, so its caches are off");
         }
     }
     return NULL;

@@ -63,7 +63,8 @@ static void save_before(struct run *run, const struct step *step)
     static char summary[STORE_SUMMARY_BYTES];
     struct text text = TEXT_OVER(summary);
     summary_write(&run->plan, NULL, &text);
-    text_add(&text, "UNFINISHED: %" PRIu64 " faults so far. Next was ", run->journal.progress.tally.faults);
+    text_add(&text, "UNFINISHED: %" PRIu64 " faults so far. Next was ",
+             run->journal.progress.tally.faults);
     step_describe(step, &text);
     point_write(step->point, &text);
     text_add(&text, "\nBoot the stick again to go on.\n");

@@ -79,7 +79,8 @@ const char *tally_cell(const struct tally *tally, enum loop_id loop, uint32_t co
 const char *tally_asked(const struct points *points, uint32_t column, char chars[8])
 {
     uint32_t value = points->knobs[points->shown].values[column];
-    return value == 0 && points->shown == KNOB_CLOCK ? "as set" : text_format(chars, 8, "%u", value);
+    return value == 0 && points->shown == KNOB_CLOCK ? "as set"
+                                                     : text_format(chars, 8, "%u", value);
 }
 
 const char *tally_measured(const struct tally *tally, uint32_t column, char chars[8])

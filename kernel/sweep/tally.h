@@ -32,7 +32,8 @@ struct verdict tally_verdict(const struct plan *plan, const struct progress *pro
                              const char *error);
 
 /* One cell of the table, or a column's heading, in at most seven characters. */
-const char *tally_cell(const struct tally *tally, enum loop_id loop, uint32_t column, char chars[8]);
+const char *tally_cell(const struct tally *tally, enum loop_id loop, uint32_t column,
+                       char chars[8]);
 const char *tally_asked(const struct points *points, uint32_t column, char chars[8]);
 const char *tally_measured(const struct tally *tally, uint32_t column, char chars[8]);
 bool plan_has_loop(const struct plan *plan, enum loop_id loop);

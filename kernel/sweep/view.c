@@ -58,7 +58,8 @@ void view_open(const struct cpu_identity *cpu, const char *board)
     uint8_t ink = INK(WHITE, BLUE);
     board_name = board;
     screen_fill(ROW_TITLE, 0, SCREEN_COLUMNS, ink, ' ');
-    uint32_t column = screen_print(ROW_TITLE, 1, INK(YELLOW, BLUE), "cacherot " CACHEROT_VERSION "  ");
+    uint32_t column =
+        screen_print(ROW_TITLE, 1, INK(YELLOW, BLUE), "cacherot " CACHEROT_VERSION "  ");
     if (cpu->brand[0] != '\0') {
         screen_print(ROW_TITLE, column, ink, "%s", cpu->brand);
     } else {
@@ -83,10 +84,10 @@ static void draw_machine(void)
 {
     const struct cache *caches = machine.processors[0]->cpu.caches;
     clear_rows(ROW_MACHINE, ROW_MACHINE + 1);
-    uint32_t column = screen_print(ROW_MACHINE, 1, GREY, "%u core%s %c L1D %uK %c L2 %uK",
-                                   machine.core_count, machine.core_count == 1 ? "" : "s", GLYPH_DOT,
-                                   caches[CACHE_L1D].bytes / KIB, GLYPH_DOT,
-                                   caches[CACHE_L2].bytes / KIB);
+    uint32_t column =
+        screen_print(ROW_MACHINE, 1, GREY, "%u core%s %c L1D %uK %c L2 %uK", machine.core_count,
+                     machine.core_count == 1 ? "" : "s", GLYPH_DOT, caches[CACHE_L1D].bytes / KIB,
+                     GLYPH_DOT, caches[CACHE_L2].bytes / KIB);
     if (caches[CACHE_L3].bytes != 0) {
         column = screen_print(ROW_MACHINE, column, GREY, " %c L3 %uK", GLYPH_DOT,
                               caches[CACHE_L3].bytes / KIB);
