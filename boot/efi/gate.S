@@ -1,14 +1,10 @@
 /* Between the firmware's mode and flat 32-bit mode. EBP holds the address of the copy. */
 #include "gate.h"
-#include "x86/registers.h"
+#include "board/handoff_gate.inc"
 
 #define AT(label) (label - gate_image)
-#define CODE_32 0x08
-#define DATA_32 0x10
-#define CODE_64 0x18
 #define CR4_PCIDE 0x020000
 #define CR4_CET 0x800000
-#define EFER_ACTIVE 0x400
 
 #ifdef __x86_64__
 #define AX %rax
@@ -19,13 +15,6 @@
 #define BP %ebp
 #define LRET lret
 #endif
-
-.macro load_segments selector
-    mov \selector, %ecx
-    .irp segment, ds, es, fs, gs, ss
-    mov %ecx, %\segment
-    .endr
-.endm
 
 .macro jump_far selector, label
     push \selector
@@ -49,7 +38,7 @@ gdt_pointer:
     .short 4 * 8 - 1
     .quad 0
 gdt:
-    .quad 0, DESCRIPTOR_CODE_32, DESCRIPTOR_DATA, DESCRIPTOR_CODE_64
+    .quad FLAT_DESCRIPTORS
 
 gate_start:
     cli
@@ -90,12 +79,7 @@ leave_firmware:
     lgdt AT(gdt_pointer)(BP)
     jump_far $CODE_32, 1f
     .code32
-1:  load_segments $DATA_32
-    mov %cr0, %eax
-    btr $31, %eax
-    mov %eax, %cr0
-    xor %eax, %eax
-    mov %eax, %cr4
+1:  stop_paging
     call write_efer
     jmp *%ebx
 

@@ -1,31 +1,16 @@
 /* The way down from the kernel's mode to a gate (board/handoff_format.h), and the BIOS's gate. */
 #include "board/store_gate.h"
-#include "x86/registers.h"
+#include "board/handoff_gate.inc"
 
-#define CODE_32 0x08
-#define DATA_32 0x10
-#define CODE_64 0x18
 #define CODE_16 0x20
 #define DATA_16 0x28
 #define BIOS_SEGMENT (BIOS_AREA >> 4)
 #define MSR_FS_BASE 0xc0000100
 #define MSR_GS_BASE 0xc0000101
 
-.macro load_segments selector
-    mov \selector, %ecx
-    .irp segment, ds, es, fs, gs, ss
-    mov %ecx, %\segment
-    .endr
-.endm
-
 /* In 32-bit code: turns paging off, calls the gate at EDI with ESI, and leaves its result in ESI. */
 .macro call_gate_unpaged
-    load_segments $DATA_32
-    mov %cr0, %eax
-    btr $31, %eax
-    mov %eax, %cr0
-    xor %eax, %eax
-    mov %eax, %cr4
+    stop_paging
 #ifdef __x86_64__
     xor %edx, %edx
     mov $MSR_EFER, %ecx
@@ -74,7 +59,7 @@ gate_call:
     .endr
     mov $MSR_EFER, %ecx
     rdmsr
-    btr $10, %eax /* "long mode active" is the CPU's to set */
+    and $~EFER_ACTIVE, %eax
     mov %eax, kept_efer
     sgdt kept_gdt
     sidt kept_idt
@@ -203,7 +188,7 @@ real_mode_end:
     .data
     .balign 8
 gdt:
-    .quad 0, DESCRIPTOR_CODE_32, DESCRIPTOR_DATA, DESCRIPTOR_CODE_64
+    .quad FLAT_DESCRIPTORS
     .quad 0x00009b000000ffff + (BIOS_AREA << 16), 0x000093000000ffff + (BIOS_AREA << 16)
 gdt_end:
 
