@@ -54,6 +54,15 @@ struct flow flow_of(const struct crash *crash)
     return flow;
 }
 
+struct flow flow_to_ip(const struct crash *crash)
+{
+    struct flow flow = flow_of(crash);
+    for (uint32_t first = 1; first <= crash->ip_index && !flow.starts[crash->ip_index]; first++) {
+        walk(crash, first, &flow);
+    }
+    return flow;
+}
+
 static void mark(bool *reached, int64_t first, int64_t last)
 {
     for (int64_t i = MAX(first, 0); i <= last && i < CRASH_CODE_BYTES; i++) {

@@ -70,6 +70,10 @@ static void finish(struct oops_reader *reader)
         crash->mode_bits = 64;
         crash->mode_guessed = true;
     }
+    if (crash->vector == VECTOR_PAGE && crash->origin == FROM_KERNEL && crash->mode_bits == 64 &&
+        !crash->mode_guessed) {
+        crash->address = reader->seen.wide_address;
+    }
     if (crash->vector == VECTOR_PAGE && !crash->address.known) {
         crash->address = crash->cr2;
     }
@@ -88,13 +92,9 @@ void oops_begin(struct oops_reader *reader, uint32_t vector)
     reader->seen = (struct oops_progress){.open = true, .last_line = line};
 }
 
-static struct reading scan_address(const char **at)
+static struct reading scan_address(const char **at, size_t digits)
 {
-    if (scan_phrase(at, " (null)")) {
-        return known(0);
-    }
-    bool narrow = hex_digits_at(after_space(*at), 16) == 8;
-    return scan_padded_hex(at, narrow ? 8 : 16);
+    return scan_phrase(at, " (null)") ? known(0) : scan_padded_hex(at, digits);
 }
 
 static bool read_page_fault(struct oops_reader *reader)
@@ -106,11 +106,14 @@ static bool read_page_fault(struct oops_reader *reader)
         return false;
     }
     scan_phrase(&at, "virtual address ");
-    struct reading address = scan_address(&at);
+    const char *again = at;
+    struct reading wide_address = scan_address(&again, 16);
+    struct reading address = scan_address(&at, hex_digits_at(after_space(at), 16) == 8 ? 8 : 16);
     /* Without a number it is prose, or the title of a bug report. */
     if (address.known || scan_phrase(&at, "(")) {
         oops_begin(reader, VECTOR_PAGE);
         reader->crash.address = address;
+        reader->seen.wide_address = wide_address;
         reader->scanner.at = at;
     }
     return true;

@@ -18,6 +18,7 @@ struct oops_reader {
         bool code_follows;  /* since Linux 4.18, each dump's code comes right after its RIP */
         bool marks_code;    /* "VLI": the code starts before the instruction */
         uint64_t last_line;
+        struct reading wide_address; /* eight digits may be all of it, or half before a wrap */
     } seen;
 };
 

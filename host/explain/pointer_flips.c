@@ -153,7 +153,7 @@ static bool tests_for_null(const struct crash *crash, const struct instruction *
 /* Whether the code before the fault tests the value that the register still holds. */
 static bool is_tested_for_null(const struct crash *crash, int number)
 {
-    struct flow flow = flow_of(crash);
+    struct flow flow = flow_to_ip(crash);
     bool tested = false;
     for (uint32_t index = 0; index < crash->ip_index; index++) {
         struct instruction each;
