@@ -1,0 +1,213 @@
+"""Runs a release kernel on a simulated chip. docs/simulated-chip.md says how.
+
+    chip = simulate(tmp_path, Skylake(cores=2), "loops=l2 clock=auto", law)
+    chip.status, chip.log, chip.steps
+
+A law is a function of a `Step`. It returns None or a script: a generator that starts at
+loop_enter, yields the symbols or `Watch` at which its core should stop next, and is sent the one
+that was reached. It is closed at loop_leave.
+"""
+from collections import Counter, namedtuple
+
+from boot.emulator import Qemu, kernel
+from chip.cpu import LEFT_TO_QEMU, Violation
+from chip.gdb import BREAKPOINT
+from chip.guest import QEMU_OPTIONS, Guest
+from chip.registers import Trap, mask
+from chip.step import QUIET, Step
+
+ACCESSOR_BYTES = 2
+Watch = namedtuple("Watch", "address kind size")
+
+
+class Chip:
+    def __init__(self, machine, cpu, arch, law):
+        self.machine, self.cpu, self.law = machine, cpu, law
+        self.guest = Guest(machine, arch)
+        self.log, self.status = machine.log, None
+        self.steps, self.running, self.begins = [], {}, {}
+        self.records_seen = 0
+        self.traps, self.refused = Counter(), set()
+        self.armed, self.clocks = Counter(), {}
+        self.original = cpu.settings()
+        handlers = {"access_cpuid": self.cpuid, "access_rdmsr": self.rdmsr,
+                    "access_wrmsr": self.wrmsr, "access_rdpmc": self.rdpmc,
+                    "counters_known_loop": self.known_loop,
+                    "loop_enter": self.enter, "loop_leave": self.leave}
+        if cpu.has_smn:
+            handlers.update(pci_read=self.pci_read, pci_write=self.pci_write)
+        self.handlers = {self.guest.symbols[name]: handler for name, handler in handlers.items()}
+        for name in handlers:
+            self.arm(name, +1)
+
+    def record_of(self, step):
+        return self.log.one("step", step=step.number, core=step.core)
+
+    def faults_of(self, step):
+        return self.log.all("fault", step=step.number, core=step.core)
+
+    def place(self, stop):
+        return stop if isinstance(stop, Watch) else Watch(self.guest.symbols[stop], BREAKPOINT, 1)
+
+    def arm(self, stop, change):
+        place = self.place(stop)
+        self.armed[place] += change
+        if self.armed[place] == 0:
+            self.guest.clear_breakpoint(*place)
+        elif self.armed[place] == change:
+            self.guest.set_breakpoint(*place)
+
+    def run(self):
+        core = self.guest.run()
+        while core is not None:
+            if not self.clocks:
+                self.guest.start_heartbeat()
+                self.clocks = dict.fromkeys(range(self.cpu.core_count), self.now())
+            core = self.stopped(core)
+        self.status = self.machine.finish()
+        if self.cpu.settings() != self.original:
+            raise Violation(f"settings are {self.cpu.settings()}, and were {self.original}")
+
+    def stopped(self, core):
+        """Deals with one stop, and returns the core of the next."""
+        guest, ip = self.guest, self.guest.register("ip")
+        step = self.running.get(core)
+        for stop in step.awaited if step else ():
+            if self.place(stop).address == (guest.watch_hit or ip):
+                self.play(step, stop)
+                break
+        if ip in self.handlers and not guest.watch_hit:
+            self.traps[self.handlers[ip].__name__] += 1
+            try:
+                self.handlers[ip](core)
+            except Trap:
+                self.refused.add(guest.register32("cx"))
+                guest.set_register("ip", guest.symbols["access_trapped"])
+        if guest.register("ip") == ip and self.armed[ip, BREAKPOINT, 1] and not guest.watch_hit:
+            guest.step()
+        return guest.run()
+
+    def play(self, step, reached=None):
+        """Lets a step's script run to its next wait."""
+        try:
+            awaited = step.script.send(reached)
+        except StopIteration:
+            awaited = ()
+        self.await_stops(step, awaited if type(awaited) is tuple else (awaited,))
+
+    def await_stops(self, step, awaited):
+        for stop in awaited:
+            self.arm(stop, +1)
+        for stop in step.awaited:
+            self.arm(stop, -1)
+        step.awaited = awaited
+
+    def crash(self):
+        """A warm reset, for a script to call."""
+        self.guest.monitor("system_reset")
+        self.cpu.reset()
+        self.running, self.clocks = {}, {}
+
+    def now(self):
+        return self.guest.nanoseconds(), self.guest.instructions()
+
+    def advance(self, core):
+        """Counts what has happened on a core since the last time. Loops run in ring 3."""
+        then, now = self.clocks[core], self.now()
+        self.clocks[core] = now
+        mhz, step = self.cpu.mhz(core), self.running.get(core)
+        events = {"ticks": now[0] - then[0], "instructions": now[1] - then[1],
+                  "cycles": (now[0] - then[0]) * mhz // 1000, **(step.new_misses() if step else {})}
+        counters = self.cpu.cores[core].counters
+        wraps = counters.wraps()
+        self.cpu.cores[core].count(events, user_mode=bool(step))
+        if step:
+            step.note(events, counters)
+            step.wraps += counters.wraps() - wraps
+
+    def read_begins(self):
+        """Each step starts with its core's counters about to wrap."""
+        records = self.machine.read().records
+        for record in records[self.records_seen:]:
+            if record["type"] == "begin":
+                self.begins[record["core"]] = record
+                self.cpu.cores[record["core"]].counters.wind_up()
+        self.records_seen = len(records)
+
+    def finish_access(self, **registers):
+        for name, value in registers.items():
+            self.guest.set_register(name, value & mask(31))
+        self.guest.set_register("ip", self.guest.register("ip") + ACCESSOR_BYTES)
+
+    def cpuid(self, core):
+        answer = self.cpu.cpuid(core, self.guest.register32("ax"), self.guest.register32("cx"))
+        self.finish_access(**dict(zip(("ax", "bx", "cx", "dx"), answer)))
+
+    def rdmsr(self, core):
+        msr = self.guest.register32("cx")
+        if msr not in LEFT_TO_QEMU:
+            if self.cpu.is_counter(core, msr):
+                self.advance(core)
+            value = self.cpu.rdmsr(core, msr)
+            self.finish_access(ax=value, dx=value >> 32)
+
+    def wrmsr(self, core):
+        msr, value = self.guest.register32("cx"), self.guest.register32("dx") << 32
+        if msr not in LEFT_TO_QEMU:
+            if not self.running:
+                self.read_begins()
+            self.advance(core)
+            self.cpu.wrmsr(core, msr, value | self.guest.register32("ax"))
+            self.finish_access()
+
+    def rdpmc(self, core):
+        self.advance(core)
+        value = self.cpu.cores[core].counters.rdpmc(self.guest.register32("cx"))
+        self.finish_access(ax=value, dx=value >> 32)
+
+    def pci_read(self, core):
+        address, size = self.guest.argument(0), self.guest.argument(1)
+        if address < 0x100 and (word := self.cpu.bridge_read(address & ~3)) is not None:
+            self.guest.return_now(word >> 8 * (address & 3) & mask(8 * size - 1))
+
+    def pci_write(self, core):
+        if (address := self.guest.argument(0)) < 0x100:
+            self.cpu.bridge_write(address, self.guest.argument(2))
+            self.guest.return_now()
+
+    def known_loop(self, core):
+        self.cpu.cores[core].counters.count({**QUIET, "l1d_miss_cycles": 30})
+
+    def enter(self, core):
+        self.read_begins()
+        self.advance(core)
+        step = self.running[core] = Step(self, core, self.begins[core])
+        self.steps.append(step)
+        step.script = self.law and self.law(step)
+        if step.script:
+            self.play(step)
+
+    def leave(self, core):
+        self.advance(core)
+        step = self.running.pop(core)
+        self.await_stops(step, ())
+        if step.script:
+            step.script.close()
+
+
+def simulate(folder, cpu, options, law=None, arch=None, boot=None, seconds=900):
+    """Runs to the end. The chip's guards know of `risk=accept` only from `options`.
+
+    `boot` replaces QEMU's arguments for booting the kernel with those options.
+    """
+    arch = arch or cpu.arch
+    cpu.risk_accepted = "risk=accept" in options.split()
+    with Qemu(folder, boot or kernel(arch, options + " end=exit"), cpu=cpu.qemu_cpu,
+              cores=cpu.core_count, memory_mib=64, gdb=True, reboot=bool(boot), extra=QEMU_OPTIONS,
+              seconds=seconds) as machine:
+        chip = Chip(machine, cpu, arch, law)
+        try:
+            chip.run()
+        finally:
+            chip.guest.close()
+    return chip
