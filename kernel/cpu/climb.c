@@ -105,10 +105,16 @@ static int32_t headroom_mv(struct climb *climb)
     return (int32_t)(climb->controls->ceiling_mv.value - mv.value);
 }
 
-/* Lowers the voltage by what one more ratio may add, and returns the headroom that results. */
-static int32_t make_room(struct climb *climb)
+/*
+ * Lowers the voltage by what one more ratio may add, and returns the headroom that results. The
+ * step is `blind` if those before it say little about it.
+ */
+static int32_t make_room(struct climb *climb, bool blind)
 {
     int32_t rise_mv = (int32_t)climb->controls->rise_mv, headroom = headroom_mv(climb);
+    if (rise_mv > 0 && blind) {
+        rise_mv = MAX(rise_mv, RISE_UNMEASURED_MV);
+    }
     uint32_t lack = rise_mv > 0 && headroom < rise_mv ? offset_units(rise_mv - headroom + 1) : 0;
     move_planes(climb, climb->depth + lack);
     headroom = lack > 0 ? headroom_mv(climb) : headroom;
@@ -132,15 +138,18 @@ static void request_ratio(struct climb *climb, uint32_t ratio)
             "the CPU refused the clock request, or it did not read back");
 }
 
-static void climb_core(struct climb *climb, uint32_t target)
+/* The curve may bend where stock ends, and a pinned ring's voltage can hide the core's. */
+static void climb_core(struct climb *climb, uint32_t target, bool ring_pinned)
 {
-    uint32_t ratio = MIN(target, bits(msr_or_zero(MSR_TURBO_LIMITS), 7, 0));
+    uint32_t first = climb->controls->past_stock[KNOB_CLOCK].first / RATIO_MHZ;
+    uint32_t allowed = bits(msr_or_zero(MSR_TURBO_LIMITS), 7, 0), ratio = MIN(target, allowed);
     request_ratio(climb, ratio);
     ratio = await_ratio(ratio);
     require(climb, ratio != 0, "the CPU does not tell its present ratio");
     while (climb->why == NULL && ratio < target) {
-        climb->core_ratio = MAX(climb->core_ratio, ++ratio);
-        int32_t headroom = make_room(climb);
+        ratio++;
+        climb->core_ratio = MAX(climb->core_ratio, ratio);
+        int32_t headroom = make_room(climb, ring_pinned || ratio == first);
         request_ratio(climb, ratio);
         set_msr(climb, MSR_TURBO_LIMITS, UINT64_MAX,
                 turbo_limits_with(climb->controls->originals.ratios, ratio), limits_refused);
@@ -164,8 +173,8 @@ static uint32_t lower_ring(struct climb *climb, uint32_t target)
         set_msr(climb, MSR_RING_LIMITS, RING_FIELDS, firmware, ring_refused);
         return 0;
     }
-    uint32_t allowed = MAX(bits(msr_or_zero(MSR_RING_LIMITS), 6, 0), bits(firmware, 6, 0));
-    uint32_t ratio = MIN(target, allowed);
+    uint32_t now = bits(msr_or_zero(MSR_RING_LIMITS), 6, 0);
+    uint32_t ratio = MIN(target, MAX(now, bits(firmware, 6, 0)));
     climb->ring_ratio = ratio > bits(firmware, 6, 0) ? ratio : 0;
     pin_ring(climb, ratio);
     return ratio;
@@ -232,11 +241,11 @@ const char *climb_to(struct controls *controls, struct operating_point point)
         return climb.why;
     }
     if (core_target != 0) {
-        climb_core(&climb, core_target);
+        climb_core(&climb, core_target, ring_target != 0);
     }
     while (climb.why == NULL && ring_ratio < ring_target) {
         climb.ring_ratio = ++ring_ratio;
-        int32_t headroom = make_room(&climb);
+        int32_t headroom = make_room(&climb, true);
         pin_ring(&climb, ring_ratio);
         check_step(&climb, headroom);
     }

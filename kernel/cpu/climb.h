@@ -6,6 +6,9 @@
 #define MSR_RING_LIMITS 0x620
 #define RING_FIELDS 0x7f7f
 
+/* What one ratio is taken to add to the voltage where the curve has not been seen. */
+#define RISE_UNMEASURED_MV 50
+
 /* Each limit that is in use, one byte for each count of active cores, raised to `ratio`. */
 uint64_t turbo_limits_with(uint64_t firmware_limits, uint32_t ratio);
 uint32_t ring_limits(uint32_t lowest_ratio, uint32_t highest_ratio);

@@ -144,7 +144,8 @@ static void add_pstates(struct clock *clock, const struct cpu_identity *cpu)
     while (defined < PSTATES_MAX && (mhz[defined] = defined_mhz(cpu, defined)) != 0) {
         defined++;
     }
-    uint32_t usable = MIN(bits(msr_or_zero(MSR_PSTATE_LIMIT), 6, 4) + 1, defined);
+    uint32_t slowest = bits(msr_or_zero(MSR_PSTATE_LIMIT), 6, 4),
+             usable = MIN(slowest + 1, defined);
 
     /* Before Zen, boost states come first among the definitions and cannot be asked for. */
     bool boost_defined = cpu->family < 0x17 && (clock->variant & HAS_BOOST_SWITCH);

@@ -205,8 +205,8 @@ static const char *restore_p0(const struct controls *controls, uint64_t original
 static const char *raise_p0(const struct controls *controls, uint32_t target_mhz)
 {
     uint32_t family = family_of(controls);
-    uint32_t mhz =
-        MAX(pstate_mhz(family, msr_or_zero(MSR_PSTATE_DEFINITION)), controls->clock.base_mhz);
+    uint32_t mhz = pstate_mhz(family, msr_or_zero(MSR_PSTATE_DEFINITION));
+    mhz = MAX(mhz, controls->clock.base_mhz);
     const char *why;
     do {
         mhz = MIN(mhz + PSTATE_STRIDE_MHZ, target_mhz);

@@ -19,7 +19,6 @@
 #define TRIAL_UNDERVOLT_MV 20
 #define SLOPE_RATIOS 2
 #define RISE_MIN_MV 15
-#define RISE_UNMEASURED_MV 50
 
 static const char *describe(const struct cpu_identity *cpu, enum knob knob)
 {
