@@ -26,8 +26,9 @@
 
     .p2align 6
     LOOP_BEGIN \name
-1:  movzwl (LINE), %esi
-    imul WALK_LINE_BYTES(WALK), %esi
+1:  movzwl (LINE), %eax
+    mull WALK_LINE_BYTES(WALK)
+    lea (%eax, %edx), %esi /* EDX is zero, unless it holds a flip that the product would lose */
     add WALK_LAST_WORD(WALK), %esi
     add WALK_BUFFER(WALK), AT
 2:  mov (AT), %eax
@@ -57,6 +58,8 @@
     cmp WALK_END(WALK), LINE
     jb 1b
     LOOP_END \name
+    xor %eax, %eax
+    xor %edx, %edx
 
 3:  pop WALK
     mov %ecx, WALK_CHAIN(WALK)
