@@ -3,38 +3,43 @@
 #include "lib/random.h"
 #include "loops/stream_job.h"
 
+/* A group's second row holds what the first would hold this many groups on, beyond any buffer. */
+#define SECOND_ROW_GROUPS 0x9e3779b9u
+
 enum mode { FILL, CHECK, REWRITE, MODES };
 
 struct path {
     const char *name;
-    uint32_t row_bytes;
+    uint32_t row_bytes, group_bytes;
     uint32_t slice_bytes; /* under a millisecond from memory, on the slowest CPU with this path */
     stream_code *code[MODES];
 };
 
-#define PATH(id, row_bytes, slice_bytes)                                                           \
+#define PATH(id, row_bytes, group_rows, slice_bytes)                                               \
     extern stream_code stream_##id##_fill_run, stream_##id##_check_run, stream_##id##_rewrite_run; \
     static const struct path id##_path = {                                                         \
         #id,                                                                                       \
         row_bytes,                                                                                 \
+        (group_rows) * (row_bytes),                                                                \
         slice_bytes,                                                                               \
         {stream_##id##_fill_run, stream_##id##_check_run, stream_##id##_rewrite_run}}
 
-PATH(scalar, 8, 64 * KIB);
-PATH(sse2, 16 * ROW_VECTORS, 512 * KIB);
-PATH(avx2, 32 * ROW_VECTORS, 2 * MIB);
-PATH(avx512, 64 * ROW_VECTORS, 4 * MIB);
+PATH(scalar, 8, 1, 64 * KIB);
+PATH(sse2, 16 * ROW_VECTORS, 2, 512 * KIB);
+PATH(avx2, 32 * ROW_VECTORS, 2, 2 * MIB);
+PATH(avx512, 64 * ROW_VECTORS, 2, 4 * MIB);
 
 /*
- * Word j of row n holds first + j * lane_stride, with (n + shift) * step added to each half. No two
- * words are alike, so a wrong address shows, and the step is odd, so every bit keeps changing.
+ * Word j of a row in group n holds first + j * lane_stride, with (n + shift) * step added to each
+ * half. No two words are alike, so a wrong address shows. The step is odd, and each rewriting sweep
+ * adds one to the shift, so every bit keeps changing.
  */
 struct progress {
     uint64_t first, lane_stride;
     uint32_t step, shift;
     uint32_t mode, later_mode; /* enum mode: of this pass, and of those after the fill */
     uint32_t sweeps;           /* in a whole pass, if a slice holds that many */
-    uint32_t bad_words; /* in the row at `offset`, a bit each; the lowest was reported last */
+    uint64_t bad_words; /* in the group at `offset`, a bit each; the lowest was reported last */
     size_t offset;
 };
 
@@ -78,9 +83,9 @@ static uint64_t add_to_halves(uint64_t word, uint32_t amount)
     return (uint64_t)((uint32_t)(word >> 32) + amount) << 32 | (uint32_t)((uint32_t)word + amount);
 }
 
-static uint64_t pattern(const struct progress *now, uint32_t row, uint32_t lane)
+static uint64_t pattern(const struct progress *now, uint32_t group, uint32_t lane)
 {
-    return add_to_halves(now->first + lane * now->lane_stride, (row + now->shift) * now->step);
+    return add_to_halves(now->first + lane * now->lane_stride, (group + now->shift) * now->step);
 }
 
 static void begin(struct loop_run *run, enum loop_phase phase, uint32_t round, bool single)
@@ -127,37 +132,46 @@ static enum loop_status move_to(struct loop_run *run, size_t offset)
     return LOOP_PASS_DONE;
 }
 
-static enum loop_status report_word(struct loop_run *run)
+/* Of the word with this index in the group at `offset`, so many sweeps from now. */
+static uint64_t pattern_in_group(const struct progress *now, const struct path *path,
+                                 uint32_t index, uint32_t later)
+{
+    uint32_t lanes = path->row_bytes / 8;
+    uint32_t group = now->offset / path->group_bytes + later;
+    return pattern(now, group + index / lanes * SECOND_ROW_GROUPS, index % lanes);
+}
+
+static enum loop_status report_word(struct loop_run *run, const struct path *path)
 {
     const struct stream *stream = stream_of(run);
-    uint32_t lane = __builtin_ctz(stream->now.bad_words);
+    uint32_t index = __builtin_ctzll(stream->now.bad_words);
+    uint64_t expected = pattern_in_group(&stream->now, path, index, 0);
     run->mismatch = (struct loop_mismatch){
-        .expected = stream->job.lanes[lane],
-        .actual = stream->job.lanes[lane] ^ stream->job.differences[lane],
-        .word = (const uint64_t *)(run->setup.buffer + stream->now.offset) + lane,
+        .expected = expected,
+        .actual = expected ^ stream->job.differences[index],
+        .word = (const uint64_t *)(run->setup.buffer + stream->now.offset) + index,
         .control_flow_sound = true,
         .check = "pattern",
     };
     return LOOP_MISMATCH;
 }
 
-/* Reports the row's next bad word. After the last, it mends the row and moves past it. */
-static enum loop_status go_on_in_row(struct loop_run *run, const struct path *path)
+/* Reports the group's next bad word. After the last, it mends the group and moves past it. */
+static enum loop_status go_on_in_group(struct loop_run *run, const struct path *path)
 {
     struct progress *now = &stream_of(run)->now;
     now->bad_words &= now->bad_words - 1;
     if (now->bad_words != 0) {
-        return report_word(run);
+        return report_word(run, path);
     }
     uint64_t *words = (uint64_t *)(run->setup.buffer + now->offset);
-    uint32_t row = now->offset / path->row_bytes + (now->mode == REWRITE);
-    for (uint32_t lane = 0; lane < path->row_bytes / 8; lane++) {
-        if (now->mode == REWRITE || stream_of(run)->job.differences[lane] != 0) {
-            words[lane] = pattern(now, row, lane);
+    for (uint32_t index = 0; index < path->group_bytes / 8; index++) {
+        if (now->mode == REWRITE || stream_of(run)->job.differences[index] != 0) {
+            words[index] = pattern_in_group(now, path, index, now->mode == REWRITE);
         }
     }
-    run->work += path->row_bytes;
-    return move_to(run, now->offset + path->row_bytes);
+    run->work += path->group_bytes;
+    return move_to(run, now->offset + path->group_bytes);
 }
 
 /* The inner loop itself went wrong. If it was storing, nothing in the buffer can be trusted. */
@@ -173,11 +187,11 @@ static enum loop_status report_register(struct loop_run *run, const char *check,
     return LOOP_MISMATCH;
 }
 
-/* The first lane that is not what the pattern gives for `row`, or `count`. */
-static uint32_t first_wrong_lane(const struct stream *stream, uint32_t row, uint32_t count)
+/* The first lane that is not what the pattern gives for `group`, or `count`. */
+static uint32_t first_wrong_lane(const struct stream *stream, uint32_t group, uint32_t count)
 {
     uint32_t lane = 0;
-    while (lane < count && stream->job.lanes[lane] == pattern(&stream->now, row, lane)) {
+    while (lane < count && stream->job.lanes[lane] == pattern(&stream->now, group, lane)) {
         lane++;
     }
     return lane;
@@ -194,17 +208,19 @@ static enum loop_status judge(struct loop_run *run, const struct path *path, siz
     if (job->done > job->sweeps || job->done + job->left != job->sweeps) {
         return report_register(run, "sweep count", job->sweeps - job->left, job->done);
     }
-    if (finished ? stop != to : stop < now->offset || stop >= to || stop % path->row_bytes != 0) {
+    if (finished ? stop != to : stop < now->offset || stop >= to || stop % path->group_bytes != 0) {
         return report_register(run, "pointer", (uintptr_t)run->setup.buffer + to,
                                (uintptr_t)job->stop);
     }
 
     uint32_t lanes = path->row_bytes / 8;
     uint32_t shifts = now->mode == REWRITE ? job->done : 0;
-    uint32_t row = (finished ? now->offset : stop) / path->row_bytes + shifts;
-    uint32_t wrong = first_wrong_lane(stream, row, lanes);
+    uint32_t group =
+        (finished ? now->offset / path->group_bytes : stop / path->group_bytes + 1) + shifts;
+    uint32_t wrong = first_wrong_lane(stream, group, lanes);
     if (wrong < lanes) {
-        return report_register(run, "expected value", pattern(now, row, wrong), job->lanes[wrong]);
+        return report_register(run, "expected value", pattern(now, group, wrong),
+                               job->lanes[wrong]);
     }
 
     if (now->mode != FILL) {
@@ -216,10 +232,10 @@ static enum loop_status judge(struct loop_run *run, const struct path *path, siz
     }
     now->shift += shifts;
     now->offset = stop;
-    for (uint32_t lane = 0; lane < lanes; lane++) {
-        now->bad_words |= (uint32_t)(job->differences[lane] != 0) << lane;
+    for (uint32_t index = 0; index < path->group_bytes / 8; index++) {
+        now->bad_words |= job->differences[index] != 0 ? BIT(index) : 0;
     }
-    return now->bad_words != 0 ? report_word(run) : report_register(run, "comparison", 0, 1);
+    return now->bad_words != 0 ? report_word(run, path) : report_register(run, "comparison", 0, 1);
 }
 
 static enum loop_status sweep(struct loop_run *run, const struct path *path)
@@ -227,14 +243,17 @@ static enum loop_status sweep(struct loop_run *run, const struct path *path)
     struct stream_job *job = &stream_of(run)->job;
     const struct progress *now = &stream_of(run)->now;
     size_t to = MIN(run->setup.bytes, (size_t)align_down(now->offset + path->slice_bytes, 4 * KIB));
-    uint32_t first_row = now->offset / path->row_bytes;
-    uint32_t rows = (to - now->offset) / path->row_bytes;
+    uint32_t first_group = now->offset / path->group_bytes;
+    uint32_t groups = (to - now->offset) / path->group_bytes;
 
     for (uint32_t lane = 0; lane < path->row_bytes / 8; lane++) {
-        job->lanes[lane] = pattern(now, first_row, lane);
+        job->lanes[lane] = pattern(now, first_group, lane);
     }
-    job->step = now->step;
-    job->rewind = ((now->mode == REWRITE) - rows) * now->step;
+    job->first_step = SECOND_ROW_GROUPS * now->step;
+    for (uint32_t i = 0; i < COUNT_OF(job->second_step); i++) {
+        job->second_step[i] = now->step - job->first_step;
+    }
+    job->rewind = -groups * now->step; /* a rewriting sweep ends one group further on */
     job->sweeps = job->left = now->mode != FILL && now->offset == 0 ? now->sweeps : 1;
     job->done = 0;
     job->from = run->setup.buffer + now->offset;
@@ -255,7 +274,7 @@ enum loop_status stream_slice(struct loop_run *run)
     }
     const struct path *path = choose(&run->setup.cpu);
     enum loop_status status =
-        stream->now.bad_words != 0 ? go_on_in_row(run, path) : sweep(run, path);
+        stream->now.bad_words != 0 ? go_on_in_group(run, path) : sweep(run, path);
     stream->seal = seal_of(&stream->now);
     return status;
 }

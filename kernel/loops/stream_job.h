@@ -1,4 +1,4 @@
-/* What stream.c hands to the inner loops of stream_rows.S. */
+/* What stream.c hands to the inner loops of stream_vector.S and stream_scalar.S. */
 #pragma once
 
 #ifdef __x86_64__
@@ -9,14 +9,15 @@
 
 #define JOB_LANES 0
 #define JOB_DIFFERENCES 256
-#define JOB_STEP 512
-#define JOB_REWIND 516
-#define JOB_SWEEPS 520
-#define JOB_DONE 524
-#define JOB_LEFT 528
-#define JOB_FROM 536
-#define JOB_TO 544
-#define JOB_STOP 552
+#define JOB_SECOND_STEP 768
+#define JOB_FIRST_STEP 832
+#define JOB_REWIND 836
+#define JOB_SWEEPS 840
+#define JOB_DONE 844
+#define JOB_LEFT 848
+#define JOB_FROM 856
+#define JOB_TO 864
+#define JOB_STOP 872
 
 #ifndef __ASSEMBLER__
 #include "lib/base.h"
@@ -24,11 +25,13 @@
 #define ROW_MOST_WORDS 32u
 
 struct stream_job {
-    /* The row at `from`. On return the row at `stop` if that differed, else the first once more. */
+    /* The row at `from`. If the group at `stop` differed, on return the row after that group. */
     alignas(64) uint64_t lanes[ROW_MOST_WORDS];
-    uint64_t differences[ROW_MOST_WORDS]; /* lanes XOR the row that differed */
-    uint32_t step;                        /* added to each 32-bit lane after each row */
-    uint32_t rewind;                      /* and after each sweep */
+    uint64_t differences[2 * ROW_MOST_WORDS]; /* of that group from what was expected */
+    /* Added to each 32-bit lane after a group's second row, after its first, and after a sweep. */
+    uint32_t second_step[16];
+    uint32_t first_step;
+    uint32_t rewind;
     uint32_t sweeps;
     uint32_t done, left; /* counted apart, so that a flip in either shows */
     alignas(8) uint8_t *from;
@@ -37,7 +40,7 @@ struct stream_job {
 };
 
 _Static_assert(offsetof(struct stream_job, differences) == JOB_DIFFERENCES &&
-                   offsetof(struct stream_job, step) == JOB_STEP &&
+                   offsetof(struct stream_job, first_step) == JOB_FIRST_STEP &&
                    offsetof(struct stream_job, left) == JOB_LEFT &&
                    offsetof(struct stream_job, from) == JOB_FROM &&
                    offsetof(struct stream_job, stop) == JOB_STOP,

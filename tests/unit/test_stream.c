@@ -152,7 +152,7 @@ ON_EACH_PATH(only_rewriting_changes_the_bits)
 /* Whatever bit of its state flips, the loop must say so or else still check the last word. */
 static void a_flip_in_its_state_skips_nothing(struct loop_setup setup, enum loop_phase phase)
 {
-    for (size_t byte = 512; byte < 640; byte++) {
+    for (size_t byte = 768; byte < 968; byte++) {
         struct loop_run *run = filled(LOOP_L1D, setup, phase);
         run->state[byte] ^= 1 << byte % 8;
         uint64_t *last = (uint64_t *)(run->setup.buffer + run->setup.bytes) - 1;
