@@ -22,13 +22,16 @@ const char *core_type_name(enum core_type type)
 }
 
 /* Copies `bytes` of register text, less outer and repeated blanks, as printable ASCII. */
-static void copy_name(char *name, const void *registers, size_t bytes)
+static void copy_name(char *name, const uint32_t *registers, size_t bytes)
 {
-    const uint8_t *from = registers;
     size_t length = 0;
-    for (size_t i = 0; i < bytes && from[i] != '\0'; i++) {
-        if (from[i] != ' ' || (length > 0 && name[length - 1] != ' ')) {
-            name[length++] = from[i] >= ' ' && from[i] <= '~' ? (char)from[i] : '?';
+    for (size_t i = 0; i < bytes; i++) {
+        uint8_t c = registers[i / 4] >> (i % 4 * 8);
+        if (c == '\0') {
+            break;
+        }
+        if (c != ' ' || (length > 0 && name[length - 1] != ' ')) {
+            name[length++] = c >= ' ' && c <= '~' ? (char)c : '?';
         }
     }
     length -= length > 0 && name[length - 1] == ' ';
@@ -62,11 +65,12 @@ static void read_signature(struct cpu_identity *cpu, uint32_t signature)
 
 static void read_brand(struct cpu_identity *cpu)
 {
-    struct cpuid_leaf parts[3];
-    for (uint32_t i = 0; i < COUNT_OF(parts); i++) {
-        parts[i] = cpu_leaf(cpu, LEAF_BRAND + i, 0);
+    uint32_t words[12];
+    for (uint32_t i = 0; i < 3; i++) {
+        struct cpuid_leaf part = cpu_leaf(cpu, LEAF_BRAND + i, 0);
+        memcpy(&words[4 * i], &part, sizeof(part));
     }
-    copy_name(cpu->brand, parts, sizeof(parts));
+    copy_name(cpu->brand, words, sizeof(words));
     if (cpu->brand[0] == '\0') {
         text_format(cpu->brand, sizeof(cpu->brand), "%s family %u model %u", cpu->vendor_name,
                     cpu->family, cpu->model);
