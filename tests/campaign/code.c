@@ -96,7 +96,7 @@ static size_t family_of(const instruction *decoded)
 {
     static const char *const families[] = {
         " movaps movups movapd movupd movdqa movdqu movntps movntdq ",
-        " vmovaps vmovups vmovapd vmovdqa vmovdqu vmovdqa32 vmovdqa64 vmovdqu32 vmovntdq ",
+        " vmovaps vmovups vmovapd vmovdqa vmovdqu vmovdqa32 vmovdqa64 vmovdqu32 vmovdqu8 vmovntdq ",
         " vpxor vpxord vpxorq ",
         " xorps xorpd pxor ",
         " pclmulqdq ",

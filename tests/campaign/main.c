@@ -40,7 +40,7 @@ static void print_row(const struct program *program, const struct order *order,
     for (enum excuse excuse = 0; excuse < EXCUSES; excuse++) {
         printf(" %u |", tally->excuses[excuse]);
     }
-    printf(" %u | %u |", tally->exceptions, tally->hangs);
+    printf(" %u | %u | %u |", tally->blinding, tally->exceptions, tally->hangs);
     if (order->loop == LOOP_ALU || order->loop == LOOP_MUL) {
         printf(" %u/%u", tally->bit_named, tally->blamed);
     }
@@ -132,7 +132,8 @@ int main(int count, char **words)
     const char *only = read_options(count, words, &campaign);
     stay_on_this_cpu();
     puts("| Loop | Path | Bits | Data | Registers | Code | Dead bit | Same meaning | Check | Other "
-         "| Traps | Hangs | Bit named |\n|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
+         "| Blinding | Traps | Hangs | Bit named "
+         "|\n|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
     struct outcome outcome = {0};
     for (int i = optind; i < count; i++) {
         struct program program = program_load(words[i]);

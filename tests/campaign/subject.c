@@ -118,6 +118,7 @@ static void prepare(const struct loop *loop, struct order *order)
     const char *path = order->loop == LOOP_MISSRATE ? side : needs.path;
     memcpy(order->path, path, strlen(path));
     setup->bytes = MIN(needs.bytes, BUFFER_BYTES);
+    memset(setup->buffer, 0xa5, setup->bytes); /* the kernel does not clear it either */
     order->arena_bytes = offsetof(struct arena, buffer) + setup->bytes;
     if (loop->derive != NULL) {
         loop->derive(&setup->cpu, &setup->reference);

@@ -10,6 +10,15 @@
 /* A pass reads one known answer, at random. So many miss a given one once in 400,000 times. */
 #define PASSES_TO_READ_AN_ANSWER 200u
 
+/* Flips tried in the buffer; some of them are dead. */
+#define BLINDNESS_PROBES 48u
+
+static void rewind_to_moment(struct trial *trial)
+{
+    tracee_restore(trial->tracee, &trial->moment);
+    tracee_allow_passes(trial->tracee, PASSES_TO_NOTICE);
+}
+
 static bool go_to_instruction(const struct trial *trial, uint32_t number)
 {
     uint32_t once = 1;
@@ -81,7 +90,7 @@ static bool flip_data(const struct trial *trial)
         !(stop == STOP_STORED && code_before_loads(tracee, tracee_general(tracee).rip))) {
         return false;
     }
-    if (!judge(trial, TARGET_DATA)) {
+    if (!judge(trial, TARGET_DATA) && !trial->quiet) {
         print_escape(trial, number);
         fprintf(stderr, "bit %u of the byte at %#x\n", bit, address);
     }
@@ -121,8 +130,25 @@ static bool flip_register(const struct trial *trial)
     return true;
 }
 
+/* With a flip in the code that changed no result: does the loop still see flips in its buffer? */
+static bool is_blind(struct trial *trial)
+{
+    struct tally *tally = trial->tally;
+    struct tally probes = {0};
+    trial->tally = &probes;
+    trial->quiet = true;
+    for (uint32_t i = 0;
+         i < BLINDNESS_PROBES && probes.caught[TARGET_DATA] == probes.flips[TARGET_DATA]; i++) {
+        rewind_to_moment(trial);
+        flip_data(trial);
+    }
+    trial->tally = tally;
+    trial->quiet = false;
+    return probes.caught[TARGET_DATA] < probes.flips[TARGET_DATA];
+}
+
 /* The flip comes just before its instruction runs, and stays. */
-static bool flip_code(const struct trial *trial)
+static bool flip_code(struct trial *trial)
 {
     static const char *const excuses[EXCUSES] = {"dead bit", "same meaning", "check", "other"};
     const struct tracee *tracee = trial->tracee;
@@ -139,6 +165,9 @@ static bool flip_code(const struct trial *trial)
     tracee_flip(tracee, region->places[number].address, bit);
     code_decode(tracee, region->places[number].address, &flipped);
     bool caught = judge(trial, TARGET_CODE);
+    if (!caught && tracee->order.data[AREA_BUFFER].bytes != 0) {
+        trial->tally->blinding += is_blind(trial);
+    }
     tracee_flip(tracee, region->places[number].address, bit);
     if (!caught) {
         enum excuse excuse = code_excuse(tracee, region, number, &flipped);

@@ -9,6 +9,7 @@ struct tally {
     uint32_t flips[TARGETS], caught[TARGETS];
     uint32_t mismatches, exceptions, hangs;
     uint32_t excuses[EXCUSES];  /* of the flips in code that were not caught */
+    uint32_t blinding;          /* of those, the ones after which a flip in the buffer was missed */
     uint32_t blamed, bit_named; /* register flips laid on the twins, and those with the right bit */
 };
 
@@ -20,6 +21,7 @@ struct trial {
     struct snapshot moment;
     uint64_t *random;
     struct tally *tally;
+    bool quiet;   /* print no miss */
     bool verbose; /* also print the flips in code that were not caught */
 };
 
