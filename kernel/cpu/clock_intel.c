@@ -113,12 +113,14 @@ static void add_nehalem_ratios(struct clock *clock, uint32_t lowest, uint32_t ba
     }
 }
 
-static void add_hwp_levels(struct clock *clock, bool turbo)
+/* HWP's own lowest level can lie below any clock that the core will run at. */
+static void add_hwp_levels(struct clock *clock, uint32_t lowest, bool turbo)
 {
     uint64_t levels = msr_or_zero(MSR_HWP_CAPABILITIES);
     uint32_t ratio_khz = RATIO_MHZ * 1000;
+    uint32_t floor = (bits(levels, 31, 24) * clock->unit_khz + ratio_khz - 1) / ratio_khz;
     uint32_t base = bits(levels, 15, 8) * clock->unit_khz / ratio_khz;
-    add_ratios(clock, (bits(levels, 31, 24) * clock->unit_khz + ratio_khz - 1) / ratio_khz, base,
+    add_ratios(clock, MAX(lowest, floor), base,
                turbo ? bits(levels, 7, 0) * clock->unit_khz / ratio_khz : base);
 }
 
@@ -175,7 +177,7 @@ void intel_clock_probe(struct clock *clock, const struct cpu_identity *cpu)
     uint32_t lowest = bits(platform, 47, 40), base = bits(platform, 15, 8);
     uint32_t top = turbo ? bits(msr_or_zero(limits), 7, 0) : 0;
     if (hwp_on) {
-        add_hwp_levels(clock, turbo);
+        add_hwp_levels(clock, lowest, turbo);
         clock->chip_top_mhz = MAX(clock->chip_top_mhz, top * RATIO_MHZ);
     } else if (model.design == DESIGN_NEHALEM) {
         add_nehalem_ratios(clock, lowest, base, MAX(top, base));

@@ -37,6 +37,13 @@ static void add_core_points(struct clock *clock, const struct cpu_identity *cpu)
                        : msr_read(MSR_BUS_CLOCK, &bus) ? buses_khz[bits(bus, 2, 0)]
                                                        : 0;
     uint32_t top = bits(status, 47, 32) & CODE_FIELDS, lowest = bits(status, 63, 48) & CODE_FIELDS;
+
+    /* A ratio between the two was set in the BIOS, often to make room for a faster bus. */
+    uint32_t now = status & CODE_FIELDS;
+    if (bits(now, 12, 8) > MAX(bits(lowest, 12, 8), LOWEST_RATIO) &&
+        code_mhz(now, bus_khz) < code_mhz(top, bus_khz)) {
+        top = now;
+    }
     uint32_t top_vid = bits(top, 7, 0);
     if (bits(lowest, 12, 8) >= LOWEST_RATIO && bits(lowest, 7, 0) <= top_vid &&
         bits(lowest, 12, 8) < bits(top, 12, 8)) {

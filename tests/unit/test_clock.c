@@ -110,6 +110,9 @@ static void older_cpus_get_no_less_than_their_stock_voltage(void **state)
     *fake_msr(0xcd) = 4;
     assert_range("eist", 2000, 2833, 2833);
     assert_request(2833, 0x199, 0x4822);
+    *fake_msr(0x198) = 0x0616482200000722;
+    fake.writes = 0;
+    assert_range("eist", 2000, 2333, 2333);
 
     eist(0x37, 0, 0, 0);
     fake_msr(0xcd);
@@ -151,7 +154,7 @@ static void hwp_is_used_only_if_it_is_on_or_needed(void **state)
 
     eist(0x5e, 8, 40, 42);
     hwp(1, 0x0108282a);
-    assert_range("hwp", 100, 4000, 4200);
+    assert_range("hwp", 800, 4000, 4200);
     assert_request(3000, 0x774, 0x1e1e);
     assert_null(clock_restore(&clock, &saved));
     assert_int_equal(*fake_msr(0x774), BIT(42) | 0x8000ff01);
@@ -170,7 +173,7 @@ static void hybrid_cores_have_their_own_units_limits_and_domains(void **state)
     fake_hybrid(CORE_PERFORMANCE);
     fake_topology(18, 1, 7);
     hwp(1, 0x01102941);
-    assert_range("hwp", 100, 3200, 5100);
+    assert_range("hwp", 800, 3200, 5100);
     assert_int_equal(clock.chip_top_mhz, 5200);
     assert_request(4000, 0x774, 0x3333);
     uint32_t performance_domain = clock.domain;
