@@ -60,6 +60,7 @@
     LOOP_END \name
     xor %eax, %eax
     xor %edx, %edx
+    xor %esi, %esi
 
 3:  pop WALK
     mov %ecx, WALK_CHAIN(WALK)
