@@ -1,0 +1,7 @@
+/* The hardware's limit: a loop that reads and writes each byte and checks nothing. */
+#pragma once
+
+#include "lib/base.h"
+
+/* In the vectors of a sweeping loop's path. `bytes` is whole pages, and they keep their values. */
+void limit_sweep(const char *path, uint8_t *buffer, size_t bytes, uint32_t sweeps);
