@@ -13,10 +13,11 @@ from boot.emulator import Qemu, kernel
 from chip.cpu import LEFT_TO_QEMU, Violation
 from chip.gdb import BREAKPOINT
 from chip.guest import QEMU_OPTIONS, Guest
-from chip.registers import Trap, mask
+from chip.registers import Trap, bit, mask
 from chip.step import QUIET, Step
 
 ACCESSOR_BYTES = 2
+CR4_OSXSAVE, CPUID_OSXSAVE = bit(18), bit(27)
 Watch = namedtuple("Watch", "address kind size")
 
 
@@ -140,8 +141,11 @@ class Chip:
         self.guest.set_register("ip", self.guest.register("ip") + ACCESSOR_BYTES)
 
     def cpuid(self, core):
-        answer = self.cpu.cpuid(core, self.guest.register32("ax"), self.guest.register32("cx"))
-        self.finish_access(**dict(zip(("ax", "bx", "cx", "dx"), answer)))
+        leaf = self.guest.register32("ax")
+        ax, bx, cx, dx = self.cpu.cpuid(core, leaf, self.guest.register32("cx"))
+        if leaf == 1 and self.guest.register("cr4") & CR4_OSXSAVE:
+            cx |= CPUID_OSXSAVE
+        self.finish_access(ax=ax, bx=bx, cx=cx, dx=dx)
 
     def rdmsr(self, core):
         msr = self.guest.register32("cx")

@@ -46,10 +46,10 @@ class Counters:
         return {counter.event() for counter in self.counters.values()} - {None}
 
     def wind_up(self):
-        """Leaves each idle counter one event short of wrapping."""
+        """Leaves each idle counter so near its top that it wraps after a few ms of cycles."""
         for counter in self.counters.values():
             if not counter.event():
-                counter.value = counter.writable
+                counter.value = counter.writable - 4_000_000
 
     def wraps(self):
         return sum(counter.wraps for counter in self.counters.values())
