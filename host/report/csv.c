@@ -83,7 +83,7 @@ void report_print_csv(const struct report *report, FILE *stream)
     LIST_EACH (machine, report->machines) {
         for (const struct step *step = machine->span.steps; step < machine->span.steps_end;
              step++) {
-            if (step_has_outcome(step)) {
+            if (step->finished || step->faults > 0) {
                 put_row(stream, report->study, step);
             }
         }

@@ -13,7 +13,8 @@ static int32_t depth_of(const struct step *step)
 /* Steps under a governor or an undervolt do not show what the clock does by itself. */
 static bool vouches_for_clock(const struct step *step, int32_t least_depth)
 {
-    return step->finished && step->plan.governor == NAME_OFF && depth_of(step) == least_depth;
+    return step_has_outcome(step) && step->plan.governor == NAME_OFF &&
+           depth_of(step) == least_depth;
 }
 
 static bool is_new(uint64_t *seen, uint16_t value)
@@ -31,7 +32,7 @@ static struct effort effort_at(const struct span *span, int32_t mhz, int32_t lea
         end = step_parts_end(first, span->steps_end);
         double ms = NAN;
         for (const struct step *part = first; part < end; part++) {
-            if (mhz == ANY_CLOCK ? step_has_outcome(part) && part->number != NO_STEP
+            if (mhz == ANY_CLOCK ? (part->finished || part->faults > 0) && part->number != NO_STEP
                                  : part->clock_mhz == mhz && vouches_for_clock(part, least_depth)) {
                 ms = fmax(fmax(ms, part->measured.ms), 0);
                 effort.cores += part->core != NO_CORE && is_new(cores, part->core);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #define VALUES (UINT16_MAX + 1)
-#define MAX_COLUMNS 20
+#define MAX_CLOCKS 20
 
 const char *dimension_name(enum dimension dimension)
 {
@@ -42,7 +42,7 @@ static struct words value_in_words(enum dimension dimension, uint16_t value,
     return unknown ? words("?") : words("%u", value);
 }
 
-static struct axis axis_of(const struct span *span, enum dimension dimension, uint32_t max_lines,
+static struct axis axis_of(const struct span *span, enum dimension dimension,
                            const struct names *names)
 {
     uint64_t seen[VALUES / 64] = {0};
@@ -56,6 +56,7 @@ static struct axis axis_of(const struct span *span, enum dimension dimension, ui
             *LIST_ADD(values) = 64 * i + __builtin_ctzll(rest);
         }
     }
+    uint32_t max_lines = dimension == BY_CLOCK ? MAX_CLOCKS : GRID_MAX_LINES;
     struct axis axis = {.dimension = dimension, .count = MIN(values.count, max_lines)};
     for (size_t line = 0; line < axis.count; line++) {
         uint16_t lowest = values.items[line * values.count / axis.count];
@@ -99,23 +100,23 @@ grid_list grids_of(const struct span *span, const struct names *names)
     static const struct {
         const char *id, *title;
         enum dimension rows, columns;
-        uint32_t least_rows;
+        uint32_t least_rows, least_columns;
     } layouts[] = {
-        {"clock_by_loop", "Clock against loop", BY_LOOP, BY_CLOCK, 1},
-        {"clock_by_voltage", "Clock against measured voltage", BY_VOLTAGE, BY_CLOCK, 2},
-        {"clock_by_undervolt", "Clock against undervolt", BY_UNDERVOLT, BY_CLOCK, 2},
-        {"clock_by_curve", "Clock against Curve Optimizer steps", BY_CURVE, BY_CLOCK, 2},
-        {"ring_by_loop", "Ring clock against loop", BY_RING, BY_LOOP, 2},
-        {"core_by_loop", "Core against loop", BY_CORE, BY_LOOP, 1},
+        {"clock_by_loop", "Clock against loop", BY_LOOP, BY_CLOCK, 1, 1},
+        {"core_by_loop", "Core against loop", BY_LOOP, BY_CORE, 1, 1},
+        {"ring_by_loop", "Ring clock against loop", BY_LOOP, BY_RING, 1, 2},
+        {"clock_by_voltage", "Clock against measured voltage", BY_VOLTAGE, BY_CLOCK, 2, 1},
+        {"clock_by_undervolt", "Clock against undervolt", BY_UNDERVOLT, BY_CLOCK, 2, 1},
+        {"clock_by_curve", "Clock against Curve Optimizer steps", BY_CURVE, BY_CLOCK, 2, 1},
     };
     grid_list grids = {0};
     for (size_t i = 0; i < COUNT_OF(layouts); i++) {
-        struct axis rows = axis_of(span, layouts[i].rows, GRID_MAX_LINES, names);
-        if (rows.count >= layouts[i].least_rows) {
-            struct grid *grid = LIST_ADD(grids);
-            *grid = (struct grid){layouts[i].id, layouts[i].title, rows,
-                                  axis_of(span, layouts[i].columns, MAX_COLUMNS, names), NULL};
-            fill(grid, span);
+        struct grid grid = {layouts[i].id, layouts[i].title, axis_of(span, layouts[i].rows, names),
+                            axis_of(span, layouts[i].columns, names), NULL};
+        if (grid.rows.count >= layouts[i].least_rows &&
+            grid.columns.count >= layouts[i].least_columns) {
+            fill(&grid, span);
+            *LIST_ADD(grids) = grid;
         }
     }
     return grids;

@@ -64,7 +64,7 @@ static void note_unfinished(const struct study *study, struct machine *machine,
 {
     struct words text = words("%s has no end: it crashed, was stopped, or is still going.",
                               run_in_words(run).chars);
-    if (last != NULL && !step_has_outcome(last)) {
+    if (last != NULL && !last->finished) {
         words_add(&text, " It breaks off in step %u, loop %s on core %u, at %s.", last->number,
                   name_text(&study->names, last->loop), last->core, point_in_words(last).chars);
     }

@@ -9,6 +9,7 @@
 #define CLOCK_RADIUS_PER_MILLE 4
 #define LEAST_RADIUS 6
 #define NEIGHBOURS_SEARCHED 256
+#define LONG_SEARCHES 100 /* through a whole run, for faults of no step */
 
 struct tally {
     uint32_t count;
@@ -93,10 +94,10 @@ static bool can_stand_in(const struct step *other, const struct step *step)
 
 /* A step that crashed measured nothing. The nearest with the same settings speaks for it. */
 static const struct step *stand_in_for(const struct step *step, const struct step *first,
-                                       const struct step *end)
+                                       const struct step *end, ptrdiff_t reach)
 {
     const struct step *best = step;
-    for (ptrdiff_t distance = 1; distance <= NEIGHBOURS_SEARCHED; distance++) {
+    for (ptrdiff_t distance = 1; distance <= MIN(reach, end - first); distance++) {
         const struct step *sides[] = {distance <= step - first ? step - distance : step,
                                       distance < end - step ? step + distance : step};
         for (size_t i = 0; i < COUNT_OF(sides); i++) {
@@ -116,6 +117,7 @@ void points_assign(struct study *study)
 {
     struct grouping *grouping = allocate(1, sizeof(*grouping));
     const struct log_run *runs = study->log.runs.items;
+    size_t long_searches = 0;
     for (size_t from = 0, to = 0; from < study->steps.count; from = to) {
         struct step *steps = study->steps.items;
         while (to < study->steps.count &&
@@ -123,8 +125,11 @@ void points_assign(struct study *study)
             to++;
         }
         for (struct step *step = steps + from; step < steps + to; step++) {
-            const struct step *source =
-                step->finished ? step : stand_in_for(step, steps + from, steps + to);
+            bool far = step->number == NO_STEP && long_searches++ < LONG_SEARCHES;
+            const struct step *source = step->finished
+                                            ? step
+                                            : stand_in_for(step, steps + from, steps + to,
+                                                           far ? PTRDIFF_MAX : NEIGHBOURS_SEARCHED);
             step->clock_measured = whole(source->measured.mhz) != 0;
             step->clock_mhz = step->clock_measured ? whole(source->measured.mhz) : step->plan.mhz;
             step->voltage_mv = whole(source->measured.mv);

@@ -181,6 +181,19 @@ static bool is_corrected(const struct log_entry *entry)
                             : status.known && bits(status.value, 61, 61) == 0;
 }
 
+/* A fault between steps is put at the point of the step before it. */
+static void place_between_steps(const struct study *study, struct step *row)
+{
+    const struct step *before = row - 1;
+    if (row == study->steps.items || before->boot != row->boot) {
+        return;
+    }
+    row->plan.mhz = before->plan.mhz;
+    row->plan.ring_mhz = before->plan.ring_mhz;
+    row->plan.undervolt_mv = before->plan.undervolt_mv;
+    row->plan.curve = before->plan.curve;
+}
+
 static void add_fault(struct study *study, const struct log_entry *entry)
 {
     struct reading expected = log_hex(entry, "expected"), actual = log_hex(entry, "actual");
@@ -202,6 +215,9 @@ static void add_fault(struct study *study, const struct log_entry *entry)
     struct step *step = row_for(study, entry);
     if (!step->begun && !step->finished) {
         read_point(&step->plan, entry);
+    }
+    if (step->number == NO_STEP && fault->kind == NAME_MCE) {
+        place_between_steps(study, step);
     }
     fault->step = step - study->steps.items;
 }

@@ -122,10 +122,10 @@ void study_settle(struct study *study);
 /* The record again. It stays valid until the next call. */
 const struct log_entry *study_reread(struct study *study, const struct quote *quote);
 
-/* Whether the step has an outcome: the log may end, or a record be lost, while it runs. */
+/* It has none if its record is lost or the log ends in it, or if it could check nothing. */
 static inline bool step_has_outcome(const struct step *step)
 {
-    return step->finished || step->faults > 0;
+    return step->faults > 0 || (step->finished && step->measured.work != 0);
 }
 
 /* The end of the parts that belong to the same step as `first`. */

@@ -19,7 +19,7 @@ struct progress progress_start(FILE *remarks)
         .remarks = remarks,
         .on_terminal = isatty(STDERR_FILENO) && (terminal == NULL || strcmp(terminal, "dumb") != 0),
         .planned_steps = NAN,
-        .planned_seconds = NAN,
+        .step_seconds = NAN,
         .step_number = NAN,
     };
 }
@@ -44,9 +44,9 @@ static struct words bar_in_words(const struct progress *progress)
     }
     words_add(&bar, "%s, %s", counted(progress->steps, "step").chars,
               counted(progress->faults, "fault").chars);
-    if (!progress->ended && progress->planned_seconds * (1 - share) >= 1) {
-        words_add(&bar, ", %s left",
-                  duration(1000 * round(progress->planned_seconds * (1 - share))).chars);
+    double seconds = (progress->planned_steps - (double)progress->steps) * progress->step_seconds;
+    if (!progress->ended && seconds >= 1) {
+        words_add(&bar, ", %s left", duration(1000 * round(seconds)).chars);
     }
     words_add(&bar, "%s", progress->ended ? "" : progress->doing.chars);
     return bar;
@@ -124,7 +124,9 @@ static void take_record(void *context, const struct log_entry *entry)
         take_boot(progress, entry);
     } else if (log_is(entry, "plan")) {
         progress->planned_steps = log_number(entry, "steps");
-        progress->planned_seconds = log_number(entry, "seconds");
+        /* `steps` counts from the start of the run, and `seconds` from this record. */
+        progress->step_seconds = log_number(entry, "seconds") /
+                                 fmax(progress->planned_steps - (double)progress->steps, 1);
     } else if (log_is(entry, "begin")) {
         progress->listed_in_step = 0;
         progress->doing = words("; %.32s on core %g", log_string_or(entry, "loop", "?"),

@@ -11,7 +11,7 @@ struct progress {
     FILE *remarks; /* the bar itself goes to standard error */
     bool on_terminal, bar_shown;
     struct log_identity identity;
-    double planned_steps, planned_seconds; /* NAN for a run with no end */
+    double planned_steps, step_seconds; /* NAN for a run with no end */
     double step_number;
     uint64_t steps, faults, listed_in_step;
     uint32_t tenths_shown;

@@ -139,3 +139,17 @@ def test_the_last_edge_of_each_core_and_loop_is_shown():
     for core, good in ((0, 4000), (1, 4100), (0, 3900)):
         log.record("edge", core=core, loop="l2", knob="clock", good=good, bad=good + 100)
     assert [edge["good"] for edge in report(log.end())["machines"][0]["edges"]] == [3900, 4100]
+
+
+def test_a_machine_check_between_steps_belongs_to_the_clock_before_it():
+    log = Log().step("l2", mhz=3900, mhz_asked=4000).step("l2", mhz=4100, mhz_asked=4200)
+    log.fault(None, step=None, kind="mce", where="l3", severity="corrected")
+    for _ in range(300):
+        log.step("alu", mhz=3900, mhz_asked=4000)
+    machine = report(log.end(), status=1)["machines"][0]
+    assert (machine["weakest"]["mhz"], machine["highest_clean"]["mhz"]) == (4100, 3900)
+
+
+def test_a_step_that_checked_nothing_vouches_for_nothing():
+    found = report(Log().step("l2").step("l2", mhz=5000, measured={"work": 0}).end())
+    assert (found["steps"], found["machines"][0]["highest_clean"]["mhz"]) == (2, 4000)
