@@ -8,7 +8,7 @@ from synthetic import line
 NAMES = "RAX RBX RCX RDX RSI RDI RBP R08 R09 R10 R11 R12 R13 R14 R15".split()
 STACK, HEAP = 0xffffa1c7c01ebc08, 0xffff92363bd67300
 # 42 bytes of whole instructions, as many as Linux shows before the one that faulted.
-LEAD_IN = "48 89 df 31 d2 90 " * 7
+LEAD_IN = "48 89 df 55 53 90 " * 7
 
 
 def page_fault(address, error=0):
