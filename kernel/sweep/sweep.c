@@ -139,7 +139,8 @@ const char *sweep(struct run *run)
             run->plan.points.some_skipped = true;
             visit = 0;
         } else {
-            visit = step->visit;
+            /* take_step() leaves the point after a probe, so the next one has to enter it again. */
+            visit = step->workload.experiment == EXPERIMENT_EDGE ? 0 : step->visit;
             outcome = take_step(run, step);
         }
         plan_done(&run->plan, step, &outcome);

@@ -47,13 +47,15 @@ static bool run_passes(struct worker *worker, uint64_t finish_ticks)
             upset = true;
         }
         uint64_t now = ticks_now();
-        if (box->status == LOOP_PASS_DONE && now >= box->finish_ticks) {
-            return !upset;
-        }
-        if (now > worker->give_up_ticks) {
+        bool done = box->status == LOOP_PASS_DONE && now >= box->finish_ticks;
+        if (!done && now > worker->give_up_ticks) {
             diagnose_hang(worker, NULL, "the loop was still in a pass two minutes after its time");
         }
+        /* Also at the end, or a step of a few long slices would never be governed. */
         chores_do(worker);
+        if (done) {
+            return !upset;
+        }
     }
     return false;
 }
