@@ -145,6 +145,8 @@ static void boot(uint32_t magic, uint32_t info_address)
                                   .seed = run.journal.seed,
                                   .boot_count = run.journal.boot_count},
              &run.options);
+    log_say("Serial: %s. Watchdog: %s.", uart_description() ? uart_description() : "none",
+            watchdog_name() ? watchdog_name() : "none");
     skip_if("serial", has_wanted_port ? NULL : "there is no UART at the port that was given");
     skip_if("timer", timer_doubt());
     skip_if("watchdog", run.options.watchdog_seconds == 0 ? NULL : watchdog_why_none());
