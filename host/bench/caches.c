@@ -54,16 +54,21 @@ json_t *check_evictions(void)
     return result;
 }
 
-/* Each line is nothing but a jump to the next. */
-static void write_jumps(uint8_t *buffer, const uint32_t *offsets, uint32_t count)
+/* The loop's own lines with NOPs for multiplies: as many instructions, to crowd the uop cache. */
+static void write_jumps(uint8_t *buffer, const uint32_t *offsets, const struct conflicts *conflicts)
 {
     enum { JUMP = 0xe9, JUMP_BYTES = 5, RETURN = 0xc3 };
-    for (uint32_t i = 0; i + 1 < count; i++) {
-        uint32_t distance = offsets[i + 1] - offsets[i] - JUMP_BYTES;
-        buffer[offsets[i]] = JUMP;
-        memcpy(buffer + offsets[i] + 1, &distance, sizeof(distance));
+    static const uint8_t nop[] = {0x0f, 0x1f, 0x00};
+    for (uint32_t i = 0; i < conflicts->count; i++) {
+        uint32_t at = offsets[i];
+        for (; at + sizeof(nop) + JUMP_BYTES <= offsets[i] + conflicts->line_bytes;
+             at += sizeof(nop)) {
+            memcpy(buffer + at, nop, sizeof(nop));
+        }
+        uint32_t distance = offsets[(i + 1) % conflicts->count] - at - JUMP_BYTES;
+        buffer[at] = i + 1 < conflicts->count ? JUMP : RETURN;
+        memcpy(buffer + at + 1, &distance, sizeof(distance));
     }
-    buffer[offsets[count - 1]] = RETURN;
 }
 
 static uint32_t time_jumps(const uint8_t *first)
@@ -90,9 +95,9 @@ double bare_ticks_per_line(const struct subject *subject)
     for (uint32_t i = 0; i < conflicts.count; i++) {
         offsets[i] = conflicts.lines[i] * conflicts.line_bytes;
     }
-    write_jumps(buffer, offsets, MAX(1, conflicts.count));
+    write_jumps(buffer, offsets, &conflicts);
 
-    /* The median, since the best would be the run in which the replacement policy was kindest. */
+    /* A low percentile: the very best is only the run in which replacement was kindest. */
     uint32_t ticks[TIMINGS];
     for (uint32_t i = 0; i < TIMINGS; i++) {
         ticks[i] = subject->miss_code
@@ -101,6 +106,6 @@ double bare_ticks_per_line(const struct subject *subject)
     }
     buffer_unmap(buffer, bytes);
     sort_items(ticks, TIMINGS, sizeof(*ticks), by_ticks);
-    uint32_t median = ticks[TIMINGS / 2];
-    return (double)median / conflicts.count;
+    uint32_t undisturbed = ticks[TIMINGS / 10];
+    return (double)undisturbed / conflicts.count;
 }

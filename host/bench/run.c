@@ -114,6 +114,8 @@ static void measure_entry(struct bench *bench, struct entry *entry)
         return;
     }
     double seconds = entry->role == ROLE_MAIN ? MAIN_SECONDS : OTHER_SECONDS;
+    /* Other cores use L3 too, so it takes longer to meet a quiet moment. */
+    seconds *= entry->subject.id == LOOP_L3 ? 3 : 1;
     skip(bench, loop_by_id(entry->subject.id)->name,
          measure(&entry->subject, seconds, &entry->figures));
 }

@@ -5,6 +5,9 @@
 
 #define LARGEST_CACHE_BYTES (256 * KIB) /* keeps line numbers within 16 bits */
 
+/* A prime. With the crowded sets side by side, Zen 5's prefetcher saved a quarter of the misses. */
+#define SET_STRIDE 37u
+
 static enum cache_level level_of(const struct loop_setup *setup)
 {
     return setup->miss_code ? CACHE_L1I : CACHE_L1D;
@@ -24,7 +27,7 @@ size_t conflicts_span_bytes(const struct loop_setup *setup)
 static void deal(uint16_t *lines, uint32_t count, uint32_t first_set, uint32_t width, uint32_t sets)
 {
     for (uint32_t i = 0; i < count; i++) {
-        lines[i] = i / width * sets + first_set + i % width;
+        lines[i] = i / width * sets + (first_set + i % width) * SET_STRIDE % sets;
     }
 }
 
