@@ -171,9 +171,11 @@ static void take_marker(struct sweep *sweep, const struct marker *marker)
     struct place place = place_of(sweep, sweep->offset);
     bool closes = !marker->starts && sweep->is_open && sweep->spoiled == NULL;
     if (!closes && sweep->only_frame && returns_at_once(sweep, after)) {
-        regions_pass_over(sweep->regions, place,
-                          marker->starts ? "an unpaired start marker, alone in its function: a stray out-of-line copy"
-                                         : "an unpaired end marker, alone in its function: a stray out-of-line copy");
+        regions_pass_over(
+            sweep->regions, place,
+            marker->starts
+                ? "an unpaired start marker, alone in its function: a stray out-of-line copy"
+                : "an unpaired end marker, alone in its function: a stray out-of-line copy");
     } else if (marker->starts) {
         abandon_open(sweep);
         sweep->open = (struct region){.place = place, .bytes = sweep->section->bytes + after};

@@ -48,7 +48,10 @@ def test_l1d_is_bound_by_loads_and_stores_or_by_its_vector_checks(arch, cpu):
     assert len(found) == 3
     for region in found:
         assert pressure(region, memory) > 0
-        assert pressure(region, f"{memory}|{vector}") >= 0.7 * region["cycles"], region["name"]
+        assert pressure(region, f"{memory}|{vector}") == max(region["ports"].values())
+        # On i686 a lane is advanced from memory, and llvm-mca counts that load into the chain.
+        if arch == "x86_64":
+            assert pressure(region, f"{memory}|{vector}") >= 0.85 * region["cycles"]
 
 
 def symbols(path):
