@@ -73,6 +73,11 @@ void alarm_open(uint32_t ticks_per_ms)
     }
 }
 
+bool alarm_is_open(void)
+{
+    return counts_per_ms != 0;
+}
+
 void alarm_set_tick_rate(uint32_t ticks_per_ms)
 {
     tick_rate = ticks_per_ms;

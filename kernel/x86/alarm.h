@@ -8,6 +8,7 @@
 
 /* Once, on the first core, after apic_open(). */
 void alarm_open(uint32_t ticks_per_ms);
+bool alarm_is_open(void);
 
 /* For a TSC that follows the clock. */
 void alarm_set_tick_rate(uint32_t ticks_per_ms);

@@ -39,13 +39,18 @@ void core_sleep_until(uint64_t ticks)
 
 void cores_lend_to_firmware(void)
 {
-    take_pending_interrupts();
-    alarm_lend();
+    /* Until then the controllers are still the firmware's, and its timer would look like #DF. */
+    if (alarm_is_open()) {
+        take_pending_interrupts();
+        alarm_lend();
+    }
 }
 
 void cores_take_back(void)
 {
-    alarm_take_back();
+    if (alarm_is_open()) {
+        alarm_take_back();
+    }
     extensions_enable();
 }
 
