@@ -16,8 +16,11 @@ MEMORY, PORTS = 0, 1
 
 
 def short_run(folder, options="end=exit", arch="x86_64", **machine):
-    machine["seconds"] = 25  # TEMP
     return Qemu(folder, kernel(arch, f"{SHORT_RUN} {options}"), **machine)
+
+
+def output_of(machine):
+    return (machine.folder / "output.txt").read_text()
 
 
 def generic_address(space, address, access, shift=0):
@@ -48,19 +51,19 @@ def test_a_pci_card_gets_the_log(tmp_path, with_com1):
     assert machine.log.records == (log.records if with_com1 else [])
 
 
-@pytest.mark.parametrize("by_spcr", [False, True])
-def test_com2_at_9600(tmp_path, by_spcr):
+@pytest.mark.parametrize("by_spcr, baud", [(False, 9600), (True, 19200)])
+def test_com2_at_another_rate(tmp_path, by_spcr, baud):
     extra = ["-serial", f"file:{tmp_path / 'com2'}", "-trace", "serial_update_parameters"]
     if by_spcr:
-        spcr = bytes(4) + generic_address(PORTS, 0x2f8, 1) + bytes(6) + b"\3" + bytes(21)
+        spcr = bytes(4) + generic_address(PORTS, 0x2f8, 1) + bytes(6) + b"\4" + bytes(21)
         extra += acpi_table(tmp_path, "SPCR", spcr)
     options = "end=exit" if by_spcr else "end=exit serial=0x2f8,9600"
     with short_run(tmp_path, options, extra=extra) as machine:
         assert machine.finish() == PASSED
-    assert "0x2f8 at 9600 baud" in assert_whole_log(tmp_path / "com2").text
+    assert f"0x2f8 at {baud} baud" in assert_whole_log(tmp_path / "com2").text
     assert bool(machine.log.records) == by_spcr
-    settings = re.findall(r"baudrate=.*", (machine.folder / "output.txt").read_text())
-    assert settings[-3 if by_spcr else -1:].count("baudrate=9600 parity='N' data=8 stop=1") > 0
+    assert f"baudrate={baud} parity='N' data=8 stop=1" in output_of(machine)
+    assert ("baudrate=115200" in output_of(machine)) == by_spcr
 
 
 def test_no_serial_port_and_no_screen(tmp_path):
@@ -106,7 +109,9 @@ def test_reboot_needs_no_triple_fault(tmp_path, board):
     with short_run(tmp_path, "end=reboot", machine=board, extra=["-d", "cpu_reset"]) as machine:
         machine.wait_for("end")
         machine.wait_for("boot")
-    assert "Triple fault" not in (machine.folder / "output.txt").read_text()
+    # SeaBIOS resets once more afterwards, so only the reset out of long mode counts.
+    before, in_long_mode, _ = output_of(machine).partition("RAX=")
+    assert in_long_mode and "Triple fault" not in before
 
 
 def big_word(word):
@@ -156,7 +161,7 @@ def test_the_verdict_is_on_a_framebuffer(tmp_path):
 
 def wdat_for_the_ich9(folder):
     def entry(action, instruction, register, value, mask):
-        return struct.pack("<BBH", action, instruction, 0) + register + struct.pack("<II", value, mask)
+        return struct.pack("<BB2x12sII", action, instruction, register, value, mask)
     halt = generic_address(PORTS, 0x668, 2, shift=11)
     entries = [entry(1, 0x02, generic_address(PORTS, 0x660, 2), 1, 1),
                entry(6, 0x83, generic_address(PORTS, 0x672, 2), 0, 0x3ff),
