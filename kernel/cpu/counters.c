@@ -21,7 +21,8 @@ static uint32_t countable_events(const struct counters *counters)
 }
 
 /* Gives each of `events` a free slot, the choosiest first. Returns those that got one. */
-static uint32_t place(const struct counters *counters, struct counter_turn *turn, uint32_t events)
+static uint32_t place(const struct counters *counters, struct counter_turn *turn, uint32_t events,
+                      bool from_top)
 {
     uint32_t placed = 0;
     for (int choices = 1; choices <= COUNTER_SLOTS; choices++) {
@@ -30,7 +31,8 @@ static uint32_t place(const struct counters *counters, struct counter_turn *turn
             if (!(events & BIT(event)) || __builtin_popcount(slots) != choices) {
                 continue;
             }
-            for (uint32_t slot = 0; slot < COUNTER_SLOTS && !(placed & BIT(event)); slot++) {
+            for (uint32_t i = 0; i < COUNTER_SLOTS && !(placed & BIT(event)); i++) {
+                uint32_t slot = from_top ? COUNTER_SLOTS - 1 - i : i;
                 if ((slots & BIT(slot)) && turn->events[slot] == SLOT_IDLE) {
                     turn->events[slot] = event;
                     placed |= BIT(event);
@@ -50,14 +52,15 @@ static bool make_schedule(struct counters *counters, uint32_t watched)
     do {
         struct counter_turn turn;
         memset(turn.events, SLOT_IDLE, sizeof(turn.events));
-        if (place(counters, &turn, watched) != watched) {
+        if (place(counters, &turn, watched, false) != watched) {
             return false;
         }
-        uint32_t fresh = place(counters, &turn, waiting);
+        /* Later events fill from the top, so that the first keep their slots and run unbroken. */
+        uint32_t fresh = place(counters, &turn, waiting, counters->turns > 0);
         if (fresh == 0 && (counters->turns > 0 || watched == 0)) {
             break;
         }
-        place(counters, &turn, others & ~waiting);
+        place(counters, &turn, others & ~waiting, false);
         waiting &= ~fresh;
         counters->schedule[counters->turns++] = turn;
     } while (waiting != 0);
@@ -136,13 +139,14 @@ static void collect(struct counters *counters, uint32_t events, bool add)
     }
 }
 
-static void begin_turn(struct counters *counters, uint32_t turn)
+/* The `running` events stay in their slots, and lose nothing while the others change. */
+static void begin_turn(struct counters *counters, uint32_t turn, uint32_t running)
 {
     counters->turn = turn;
     if (!counters->driver->program(counters, &counters->schedule[turn])) {
         counters->faulted = UINT32_MAX;
     }
-    collect(counters, UINT32_MAX, false);
+    collect(counters, ~running, false);
 }
 
 static void end_turn(struct counters *counters, uint64_t elapsed)
@@ -165,7 +169,7 @@ void counters_start(struct counters *counters)
     counters->turn_began = counters->sampled = 0;
     counters->faulted = counters->seen = 0;
     if (counters->turns > 0) {
-        begin_turn(counters, 0);
+        begin_turn(counters, 0, 0);
     }
 }
 
@@ -175,7 +179,12 @@ void counters_next_turn(struct counters *counters, uint64_t elapsed)
         end_turn(counters, elapsed);
     }
     if (counters->turns > 1) {
-        begin_turn(counters, (counters->turn + 1) % counters->turns);
+        uint32_t next = (counters->turn + 1) % counters->turns, running = 0;
+        for (uint32_t slot = 0; slot < COUNTER_SLOTS; slot++) {
+            uint32_t event = counters->schedule[next].events[slot];
+            running |= event == counters->schedule[counters->turn].events[slot] ? BIT(event) : 0;
+        }
+        begin_turn(counters, next, running);
     }
 }
 

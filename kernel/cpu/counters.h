@@ -31,7 +31,10 @@ struct counter_turn {
 struct counters;
 struct event_code;
 
-/* A kind of counter hardware, or an operating system's interface to it. False is a fault. */
+/*
+ * A kind of counter hardware, or an operating system's interface to it. False is a fault. Until
+ * `halt`, a slot that is programmed with the same event again must count on from where it is.
+ */
 struct counter_driver {
     const char *name;
     bool (*program)(struct counters *counters, const struct counter_turn *turn);
