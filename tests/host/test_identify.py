@@ -56,7 +56,8 @@ def test_every_public_dump():
     for row in rows:
         cpu = identify(folder / f"{row['name']}.txt")
         fields = ("vendor", "family", "model", *SIZES)
-        assert [str(cpu[field]) for field in fields] == [row[field] for field in fields], row["name"]
+        found = [str(cpu[field]) for field in fields]
+        assert found == [row[field] for field in fields], row["name"]
         core_types = {"-p": "performance", "-e": "efficiency"}
         assert cpu["core_type"] == core_types.get(row["name"][-2:])
 
