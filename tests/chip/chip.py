@@ -12,7 +12,7 @@ from collections import Counter, namedtuple
 from boot.emulator import Qemu, kernel
 from chip.cpu import LEFT_TO_QEMU, Violation
 from chip.gdb import BREAKPOINT
-from chip.guest import QEMU_OPTIONS, Guest
+from chip.guest import INSTRUCTION_NS, QEMU_OPTIONS, Guest
 from chip.registers import Trap, bit, mask
 from chip.step import QUIET, Step
 
@@ -73,40 +73,48 @@ class Chip:
         """Deals with one stop, and returns the core of the next."""
         guest, ip = self.guest, self.guest.register("ip")
         step = self.running.get(core)
-        for stop in step.awaited if step else ():
-            if self.place(stop).address == (guest.watch_hit or ip):
-                self.play(step, stop)
-                break
-        if ip in self.handlers and not guest.watch_hit:
+        watch_hit = guest.watch_hit
+        for script, stops in list(step.scripts.items()) if step else ():
+            for stop in stops:
+                if self.place(stop).address == (watch_hit or ip):
+                    self.play(step, script, stop)
+        if ip in self.handlers and not watch_hit:
             self.traps[self.handlers[ip].__name__] += 1
             try:
                 self.handlers[ip](core)
             except Trap:
                 self.refused.add(guest.register32("cx"))
                 guest.set_register("ip", guest.symbols["access_trapped"])
-        if guest.register("ip") == ip and self.armed[ip, BREAKPOINT, 1] and not guest.watch_hit:
+        if guest.register("ip") == ip and self.armed[ip, BREAKPOINT, 1] and not watch_hit:
             guest.step()
         return guest.run()
 
-    def play(self, step, reached=None):
-        """Lets a step's script run to its next wait."""
+    def play(self, step, script, reached=None):
+        """Lets a script run to its next wait."""
         try:
-            awaited = step.script.send(reached)
+            stops = script.send(reached)
         except StopIteration:
-            awaited = ()
-        self.await_stops(step, awaited if type(awaited) is tuple else (awaited,))
+            stops = ()
+        self.await_stops(step, script, stops if type(stops) is tuple else (stops,))
 
-    def await_stops(self, step, awaited):
-        for stop in awaited:
+    def await_stops(self, step, script, stops):
+        for stop in stops:
             self.arm(stop, +1)
-        for stop in step.awaited:
+        for stop in step.scripts.get(script, ()):
             self.arm(stop, -1)
-        step.awaited = awaited
+        step.scripts[script] = stops
+
+    def end_scripts(self, step):
+        for script in step.scripts:
+            self.await_stops(step, script, ())
+            script.close()
 
     def crash(self):
-        """A warm reset, for a script to call."""
+        """A warm reset, for a law to call."""
         self.guest.monitor("system_reset")
         self.cpu.reset()
+        for step in self.running.values():
+            self.end_scripts(step)
         self.running, self.clocks = {}, {}
 
     def now(self):
@@ -117,8 +125,12 @@ class Chip:
         then, now = self.clocks[core], self.now()
         self.clocks[core] = now
         mhz, step = self.cpu.mhz(core), self.running.get(core)
-        events = {"ticks": now[0] - then[0], "instructions": now[1] - then[1],
-                  "cycles": (now[0] - then[0]) * mhz // 1000, **(step.new_misses() if step else {})}
+        ticks, instructions = now[0] - then[0], now[1] - then[1]
+        # These two stand still during a trap, which would else fall between their readings.
+        mperf = instructions * INSTRUCTION_NS
+        events = {"ticks": ticks, "cycles": ticks * mhz // 1000, "instructions": instructions,
+                  "mperf": mperf, "aperf": mperf * mhz // 1000,
+                  **(step.new_misses() if step else {})}
         counters = self.cpu.cores[core].counters
         wraps = counters.wraps()
         self.cpu.cores[core].count(events, user_mode=bool(step))
@@ -156,12 +168,12 @@ class Chip:
             self.finish_access(ax=value, dx=value >> 32)
 
     def wrmsr(self, core):
-        msr, value = self.guest.register32("cx"), self.guest.register32("dx") << 32
+        msr = self.guest.register32("cx")
         if msr not in LEFT_TO_QEMU:
             if not self.running:
                 self.read_begins()
             self.advance(core)
-            self.cpu.wrmsr(core, msr, value | self.guest.register32("ax"))
+            self.cpu.wrmsr(core, msr, self.guest.register_pair("dx", "ax"))
             self.finish_access()
 
     def rdpmc(self, core):
@@ -187,16 +199,13 @@ class Chip:
         self.advance(core)
         step = self.running[core] = Step(self, core, self.begins[core])
         self.steps.append(step)
-        step.script = self.law and self.law(step)
-        if step.script:
-            self.play(step)
+        self.play(step, step.skip_spins())
+        if script := self.law and self.law(step):
+            self.play(step, script)
 
     def leave(self, core):
         self.advance(core)
-        step = self.running.pop(core)
-        self.await_stops(step, ())
-        if step.script:
-            step.script.close()
+        self.end_scripts(self.running.pop(core))
 
 
 def simulate(folder, cpu, options, law=None, arch=None, boot=None, seconds=900):

@@ -37,8 +37,8 @@ class Core:
 
     def count(self, events, user_mode):
         self.counters.count(events, user_mode)
-        self.aperf.value += events["cycles"]
-        self.mperf.value += events["ticks"]
+        self.aperf.value += events["aperf"]
+        self.mperf.value += events["mperf"]
 
 
 class Cpu:

@@ -15,6 +15,7 @@ import time
 from xml.etree import ElementTree
 
 CHUNK_BYTES = 1024
+STEP_WITHOUT_INTERRUPTS, STEP_NO_TIMERS = 3, 4
 BREAKPOINT, WRITE_WATCH, READ_WATCH = 0, 2, 3
 
 
@@ -207,8 +208,9 @@ class Gdb:
         self.socket.sendall(b"\x03")
         return self.wait()
 
-    def step(self):
+    def step(self, timers=False):
         """Runs one instruction on this core alone, whether or not it has a breakpoint."""
+        self._later(f"Qqemu.sstep={STEP_WITHOUT_INTERRUPTS | (0 if timers else STEP_NO_TIMERS):x}")
         self._send(f"vCont;s:{self.core + 1:x}")
         return self.wait()
 

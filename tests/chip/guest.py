@@ -8,13 +8,14 @@ from chip.gdb import Gdb, symbols
 from chip.registers import bit, mask
 from project import ROOT
 
-# Time follows the instructions, 8 ns each, so a busy host changes nothing that the guest sees.
+# Time follows the instructions, so a busy host changes nothing that the guest sees.
+INSTRUCTION_NS = 8
 QEMU_OPTIONS = ["-icount", "shift=3,sleep=off"]
 
 HPET_CONFIG, HPET_COUNTER, HPET_TIMER, HPET_PERIOD = 0xFED00010, 0xFED000F0, 0xFED00140, 0xFED00148
 HPET_TICK_NS = 10
 PERIODIC_TO_A_MASKED_PIN = 20 << 9 | bit(8) | bit(6) | bit(3) | bit(2)
-HEARTBEAT_NS = 40_000
+HEARTBEAT_NS, LONGEST_SKIP_NS = 40_000, 10**9
 
 
 @functools.cache
@@ -35,14 +36,22 @@ class Guest(Gdb):
         self.symbols = symbols(kernel_path(arch))
         self.pointer_bytes = 4 if arch == "i686" else 8
 
-    def start_heartbeat(self):
+    def start_heartbeat(self, first_ns=HEARTBEAT_NS):
         """At each stop QEMU skips to its next timer. A fast one bounds that, and makes the cores
         take short turns."""
         self.write_number(HPET_CONFIG, 1, 4)
         self.write_number(HPET_TIMER, PERIODIC_TO_A_MASKED_PIN, 4)
         now = self.read_number(HPET_COUNTER, 4)
-        self.write_number(HPET_PERIOD, now + HEARTBEAT_NS // HPET_TICK_NS & mask(31), 4)
+        self.write_number(HPET_PERIOD, now + first_ns // HPET_TICK_NS & mask(31), 4)
         self.write_number(HPET_PERIOD, HEARTBEAT_NS // HPET_TICK_NS, 4)
+
+    def skip(self, nanoseconds):
+        """Lets about this much time pass in a few instructions."""
+        end = self.nanoseconds() + nanoseconds
+        while (left := end - self.nanoseconds()) > HEARTBEAT_NS:
+            self.start_heartbeat(min(left, LONGEST_SKIP_NS))
+            self.step(timers=True)
+        self.start_heartbeat()
 
     def nanoseconds(self):
         """Also the TSC, which runs at 1 GHz here."""
@@ -54,6 +63,9 @@ class Guest(Gdb):
 
     def register32(self, name):
         return self.register(name) & mask(31)
+
+    def register_pair(self, high, low):
+        return self.register32(high) << 32 | self.register32(low)
 
     def argument(self, index, size=4):
         """At the first instruction of a function."""

@@ -27,7 +27,7 @@ class Step:
         self.events, self.counted, self.counted_ns = Counter(), Counter(), Counter()
         self.wraps = 0
         self.planted = None
-        self.script, self.awaited = None, ()
+        self.scripts = {}  # each with the stops that it waits for
 
     def new_misses(self):
         """Misses follow the work, so a core that cools or holds has none."""
@@ -45,3 +45,12 @@ class Step:
         for event in counters.counting():
             self.counted[event] += events.get(event, 0)
             self.counted_ns[event] += events["ticks"]
+
+    def skip_spins(self):
+        """A script that spares QEMU the holds and the cooling, whose PAUSE it runs slowly."""
+        guest = self.guest
+        while self.begin["load"] == "single":
+            yield "loop_check" if self.loop == "retention" else "loop_cool"
+            yield "spin_begin"
+            end, now = guest.register_pair("si", "di"), guest.register_pair("dx", "ax")
+            guest.skip(end - now)
