@@ -25,6 +25,7 @@ struct entry {
     struct subject subject;
     struct figures figures;
     double peer_bytes_per_s[PEER_COUNT];
+    double bare_ticks; /* the least that bare_ticks_per_line() gave */
 };
 
 struct bench {

@@ -76,7 +76,7 @@ static json_t *miss_rate_result(const struct entry *entry)
                                "miss_target", subject->miss_percent);
     put_ratio(object, "cycles_per_line", entry->figures.hz * cache_line_bytes(&setup.cpu),
               entry->figures.work_per_s);
-    put_ratio(object, "bare_ticks_per_line", bare_ticks_per_line(subject), 1);
+    put_ratio(object, "bare_ticks_per_line", entry->bare_ticks, 1);
     return object;
 }
 

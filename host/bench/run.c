@@ -113,6 +113,10 @@ static void measure_entry(struct bench *bench, struct entry *entry)
         skip(bench, "i686 paths", measure_i686(&entry->subject, &entry->figures));
         return;
     }
+    if (entry->role == ROLE_MISS_RATE) {
+        double ticks = bare_ticks_per_line(&entry->subject);
+        entry->bare_ticks = entry->bare_ticks > 0 ? MIN(entry->bare_ticks, ticks) : ticks;
+    }
     double seconds = entry->role == ROLE_MAIN ? MAIN_SECONDS : OTHER_SECONDS;
     /* Other cores use L3 too, so it takes longer to meet a quiet moment. */
     seconds *= entry->subject.id == LOOP_L3 ? 3 : 1;

@@ -44,7 +44,7 @@ static uint32_t usual_ticks(const uint32_t *sorted, uint32_t count)
 static uint32_t reads_on(enum rung rung, const struct cpu_identity *cpu)
 {
     static const uint16_t reads[RUNG_COUNT] = {16, MOST_READS, 32, 5, 15};
-    return rung == RUNG_FLUSH && !cpu->has.clflush ? 1 : reads[rung];
+    return rung == RUNG_FLUSH && !cpu->has.clflush ? 3 : reads[rung];
 }
 
 void ladder_read(struct ladder *ladder, enum rung rung, const uint64_t *word, bool timed,
@@ -65,7 +65,8 @@ void ladder_read(struct ladder *ladder, enum rung rung, const uint64_t *word, bo
         } else if (rung != RUNG_REREAD) {
             cache_evict(level, word, sizeof(*word), evictor);
         }
-        uint64_t value, again;
+        uint64_t value, again = 0;
+        line_timed_read(&again, &value, evictor->cpu); /* fetches the timer's code and stack */
         uint32_t first = line_timed_read(word, &value, evictor->cpu);
         insert_sorted(hit_ticks, i, line_timed_read(word, &again, evictor->cpu));
         insert_sorted(ticks, i, first);
@@ -113,7 +114,7 @@ void ladder_confirm(struct ladder *ladder)
         uint32_t before = ladder_excess_ticks(ladder, rungs[i - 1]);
         uint32_t next = i + 2 < count ? ladder_excess_ticks(ladder, rungs[i + 1]) : memory;
         bool in_place = i + 1 < count ? clearly_slower(next, own)
-                                      : 2 * (uint64_t)own >= (uint64_t)before + memory;
+                                      : 3 * (uint64_t)own >= 2 * (uint64_t)before + memory;
         ladder->reads[rungs[i]].confirmed = clearly_slower(own, before) && in_place;
     }
     uint32_t last_cache = count >= 2 ? ladder_excess_ticks(ladder, rungs[count - 2]) : 0;
