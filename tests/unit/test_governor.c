@@ -1,0 +1,60 @@
+#include "support/unit.h"
+#include "sweep/governor.h"
+
+#define CACHE_LINES 1000
+
+static struct governor_action sample(struct governor *governor, uint64_t ran_us, uint64_t events)
+{
+    return governor_decide(governor, (struct governor_sample){.ran_us = ran_us, .events = events});
+}
+
+static void past_the_threshold_the_work_keeps_its_duty(void **state)
+{
+    (void)state;
+    struct governor half =
+        governor_start(GOVERNOR_COUNTERS, (struct governor_profile){5000, 50, 0}, 1);
+    struct governor quarter =
+        governor_start(GOVERNOR_COUNTERS, (struct governor_profile){5000, 25, 0}, 1);
+    assert_int_equal(sample(&half, 10000, 50).cool_us, 0);
+    assert_int_equal(sample(&half, 10000, 51).cool_us, 10000);
+    assert_int_equal(sample(&quarter, 10000, 51).cool_us, 30000);
+    assert_int_equal(sample(&half, 0, 51).cool_us, 0);
+}
+
+static void lines_are_refreshed_only_if_the_cache_has_not_turned_over(void **state)
+{
+    (void)state;
+    struct governor_profile profile = {UINT64_MAX, 50, 30};
+    struct governor governor = governor_start(GOVERNOR_COUNTERS, profile, CACHE_LINES);
+    for (uint32_t i = 1; i <= 9; i++) {
+        assert_int_equal(sample(&governor, 10000, 10).refresh, i % 3 == 0);
+    }
+    for (uint32_t i = 1; i <= 9; i++) {
+        assert_false(sample(&governor, 10000, CACHE_LINES / 2).refresh);
+    }
+}
+
+static void the_baseline_goes_by_temperature_alone(void **state)
+{
+    (void)state;
+    struct governor governor =
+        governor_start(GOVERNOR_THERMAL, (struct governor_profile){70, 50, 1}, 1);
+    struct governor_sample busy = {.ran_us = 10000, .events = 1000000};
+    assert_int_equal(governor_decide(&governor, busy).cool_us, 0);
+    busy.celsius = known(69);
+    assert_int_equal(governor_decide(&governor, busy).cool_us, 0);
+    busy.celsius = known(70);
+    busy.events = 0;
+    assert_int_equal(governor_decide(&governor, busy).cool_us, 10000);
+    assert_false(governor_decide(&governor, busy).refresh);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(past_the_threshold_the_work_keeps_its_duty),
+        cmocka_unit_test(lines_are_refreshed_only_if_the_cache_has_not_turned_over),
+        cmocka_unit_test(the_baseline_goes_by_temperature_alone),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,167 @@
+/* Which steps a sweep takes. */
+#include "support/planned_machine.h"
+
+static void a_sweep_takes_each_step_once_a_pass(void **state)
+{
+    (void)state;
+    build_machine(3);
+    make_plan("plan=quick loops=alu,l1d,l2 passes=2");
+    assert_int_equal(plan_estimate(&plan).steps, 2 * 3 * 3 * 4);
+    run_plan(sound_chip);
+    assert_int_equal(step_count, 2 * 3 * 3 * 4);
+    assert_int_equal(plan_estimate(&plan).steps, 0);
+    for (size_t i = 0; i < step_count; i++) {
+        assert_int_equal(steps[i].number, i + 1);
+        assert_int_equal(COUNT_STEPS(step->core == steps[i].core &&
+                                     step->point.mhz == steps[i].point.mhz &&
+                                     step->workload.loop == steps[i].workload.loop),
+                         2);
+        assert_int_equal(COUNT_STEPS(step->visit == steps[i].visit), 3 * 4);
+    }
+    assert_int_equal(steps[0].point.mhz, 1000);
+    assert_int_equal(steps[step_count - 1].point.mhz, STOCK_MHZ);
+}
+
+static void the_seed_decides_order_and_data(void **state)
+{
+    (void)state;
+    static struct step first[48];
+    build_machine(3);
+    make_plan("clock=keep seed=5");
+    run_plan(sound_chip);
+    memcpy(first, steps, sizeof(first));
+    assert_int_equal(steps[0].seed, 5);
+    make_plan("clock=keep seed=5");
+    run_plan(sound_chip);
+    assert_memory_equal(first, steps, sizeof(first));
+    make_plan("clock=keep seed=6");
+    run_plan(sound_chip);
+    assert_in_range(COUNT_STEPS(step->workload.loop == first[step - steps].workload.loop), 0, 16);
+}
+
+static struct step_outcome core_0_fails(const struct step *step)
+{
+    return (struct step_outcome){.faults = step->core == 0};
+}
+
+static void a_failing_step_is_replayed_there_and_on_another_physical_core(void **state)
+{
+    (void)state;
+    build_machine(4);
+    make_plan("loops=alu,l1d,l2 cores=0 clock=keep replays=2");
+    run_plan(core_0_fails);
+    assert_int_equal(step_count, 3 + 2 * 2);
+    assert_true(steps[1].phase == PHASE_REPLAY && steps[1].core == 0);
+    assert_true(steps[2].phase == PHASE_REPLAY && steps[2].core == 2);
+    assert_true(steps[2].seed == steps[0].seed && steps[2].replay_of == 1 && steps[2].number == 3);
+    assert_int_equal(steps[2].workload.loop, steps[0].workload.loop);
+
+    /* Past stock, a core that the user left out stays out. */
+    make_plan("loops=alu cores=0 clock=4000 risk=accept");
+    run_plan(core_0_fails);
+    assert_int_equal(COUNT_STEPS(step->core != 0), 0);
+}
+
+static struct step_outcome dies_above_4000(const struct step *step)
+{
+    bool dies = step->point.mhz > 4000;
+    return (struct step_outcome){.ending = dies ? STEP_CRASHED : STEP_RAN, .faults = dies};
+}
+
+static void a_fatal_point_is_given_up(void **state)
+{
+    (void)state;
+    build_machine(2);
+    make_plan("clock=4000,4100 search=grid risk=accept passes=5");
+    run_plan(dies_above_4000);
+    assert_int_equal(COUNT_STEPS(step->point.mhz == 4100), 3);
+    assert_int_equal(COUNT_STEPS(step->point.mhz == 4000), 5 * 12 * 3);
+    assert_non_null(strstr(logged, "crashed 3 times at clock=4100"));
+
+    make_plan("clock=4100 risk=accept passes=0");
+    run_plan(dies_above_4000);
+    assert_int_equal(step_count, 3);
+}
+
+static void what_the_machine_cannot_do_is_an_error_or_a_skip(void **state)
+{
+    (void)state;
+    build_machine(2);
+    make_plan("cores=1,2");
+    assert_non_null(strstr(errors.messages[0], "no core 2; this machine has cores 0 to 1"));
+    make_plan("clock=3100");
+    assert_non_null(strstr(errors.messages[0], "stock range of 1000 to 3000 MHz, and needs risk"));
+
+    machine.processors[0]->controls.past_stock[KNOB_UNDERVOLT].missing = "locked";
+    make_plan("undervolt=10..50/10 risk=accept loops=alu");
+    run_plan(sound_chip);
+    assert_int_equal(COUNT_STEPS(step->point.undervolt_mv != 0), 0);
+    assert_non_null(strstr(logged, "10 mV and beyond cannot be set: locked"));
+    assert_null(strstr(logged, "\"edge\""));
+
+    machine.processors[1]->cached = known(false);
+    make_plan("loops=alu");
+    run_plan(sound_chip);
+    assert_int_equal(COUNT_STEPS(step->core != 0), 0);
+
+    machine.processors[0]->cpu.caches[CACHE_L3].bytes = 0;
+    make_plan("loops=l3");
+    assert_non_null(strstr(errors.messages[0], "none of the chosen loops can run"));
+}
+
+static void the_standard_plan_outlasts_its_log(void **state)
+{
+    (void)state;
+    /* tests/boot/test_sweep.py holds the real records to this size. */
+    const uint64_t log_us_a_core = UINT64_C(800) * 10 * 1000000 / 115200;
+    static const uint32_t core_counts[] = {4, 64, 512};
+    for (size_t i = 0; i < COUNT_OF(core_counts); i++) {
+        build_machine(core_counts[i]);
+        make_plan("clock=keep loops=alu,l2");
+        run_plan(sound_chip);
+        for (const struct step *step = steps; step < steps + step_count; step++) {
+            uint64_t log_us = log_us_a_core * (step->core == ALL_CORES ? core_counts[i] : 1);
+            assert_true(step->ms * UINT64_C(1000) >= 0.965 * (step->ms * 1000.0 + log_us));
+        }
+    }
+}
+
+static void cores_of_a_step_get_buffers_apart_on_large_pages(void **state)
+{
+    (void)state;
+    static struct team team;
+    build_machine(8);
+    make_plan("loops=l2");
+    struct step step = {.core = ALL_CORES, .workload.loop = LOOP_L2};
+    for (size_t arena_bytes = 64 * MIB; arena_bytes >= 4 * MIB; arena_bytes /= 4) {
+        machine.arena.bytes = arena_bytes;
+        assert_null(assign_step(&step, &team));
+        const uint8_t *free_from = machine.arena.start;
+        FOR_EACH_PROCESSOR (processor) {
+            assert_int_equal(processor->setup.sharers[CACHE_L2], 2);
+            assert_true(processor->setup.buffer >= free_from);
+            assert_true(arena_bytes < 16 * MIB ||
+                        (uintptr_t)processor->setup.buffer % (2 * MIB) == 0);
+            assert_in_range(processor->setup.bytes, processor->needs.least_bytes,
+                            processor->mapped_bytes);
+            free_from = processor->setup.buffer + processor->mapped_bytes;
+        }
+        assert_true(free_from <= (uint8_t *)machine.arena.start + arena_bytes);
+    }
+    machine.arena.bytes = 64 * KIB;
+    assert_non_null(strstr(assign_step(&step, &team), "too little RAM"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_sweep_takes_each_step_once_a_pass),
+        cmocka_unit_test(the_seed_decides_order_and_data),
+        cmocka_unit_test(a_failing_step_is_replayed_there_and_on_another_physical_core),
+        cmocka_unit_test(a_fatal_point_is_given_up),
+        cmocka_unit_test(what_the_machine_cannot_do_is_an_error_or_a_skip),
+        cmocka_unit_test(the_standard_plan_outlasts_its_log),
+        cmocka_unit_test(cores_of_a_step_get_buffers_apart_on_large_pages),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

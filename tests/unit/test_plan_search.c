@@ -1,0 +1,164 @@
+/* The search for an edge, and the article's plan that builds on it. */
+#include "lib/random.h"
+#include "support/planned_machine.h"
+#include "sweep/tally.h"
+
+static uint32_t edge_mhz[4], crash_mhz;
+
+/* The L2 fails from each core's edge on, and everything else 200 MHz later. */
+static struct step_outcome planted_chip(const struct step *step)
+{
+    struct step_outcome outcome = sound_chip(step);
+    bool is_l2 = step->workload.loop == LOOP_L2;
+    if (step->point.mhz >= crash_mhz) {
+        return (struct step_outcome){.ending = STEP_CRASHED, .faults = 1};
+    }
+    outcome.faults = step->point.mhz >= edge_mhz[step->core] + (is_l2 ? 0 : 200);
+    outcome.where = outcome.faults == 0 ? UNIT_UNKNOWN : is_l2 ? UNIT_L2 : UNIT_ALU;
+    return outcome;
+}
+
+static uint32_t mhz_at(uint32_t place)
+{
+    return place == 0 ? 0 : plan.points.knobs[KNOB_CLOCK].values[place - 1];
+}
+
+static void each_edge_is_found_exactly_and_confirmed(void **state)
+{
+    (void)state;
+    build_machine(4);
+    crash_mhz = UINT32_MAX;
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        uint64_t random = seed;
+        for (size_t core = 0; core < 4; core++) {
+            edge_mhz[core] = 4000 + 50 * random_below(&random, 23);
+        }
+        make_plan("loops=alu,l2 load=single clock=4000..5000/50 risk=accept ms=10");
+        run_plan(planted_chip);
+        for (uint32_t core = 0; core < 4; core++) {
+            const struct core_progress *found = &journal.progress.cores[core];
+            uint32_t edge = edge_mhz[core];
+            assert_int_equal(mhz_at(found->bad), edge <= 5000 ? edge : 0);
+            assert_int_equal(mhz_at(found->good), edge == 4000 ? 0 : MIN(edge - 50, 5000));
+            assert_true(edge > 5000 || found->where == UNIT_L2);
+            assert_int_equal(COUNT_STEPS(step->core == core && step->workload.loop == LOOP_L2 &&
+                                         step->ms == 40 && step->point.mhz == mhz_at(found->good)),
+                             edge != 4000);
+        }
+        assert_in_range(step_count, 8, 8 * 10);
+    }
+}
+
+/* Its first fault shows only in a longer run. */
+static struct step_outcome shy_chip(const struct step *step)
+{
+    return (struct step_outcome){.faults = step->point.mhz >= (step->ms > 10 ? 4400 : 4600)};
+}
+
+static void a_fault_in_the_longer_run_moves_the_edge_down(void **state)
+{
+    (void)state;
+    build_machine(1);
+    make_plan("loops=alu clock=4000..5000/100 risk=accept ms=10");
+    run_plan(shy_chip);
+    assert_non_null(
+        strstr(logged, "\"loop\":\"alu\",\"knob\":\"clock\",\"good\":4300,\"bad\":4400"));
+}
+
+static struct step_outcome deaf_chip(const struct step *step)
+{
+    return (struct step_outcome){.off_point = true, .faults = step->core};
+}
+
+static void a_clock_that_was_not_reached_is_no_edge(void **state)
+{
+    (void)state;
+    build_machine(2);
+    make_plan("loops=alu,l2 load=single clock=4000..5000/100 risk=accept passes=0");
+    run_plan(deaf_chip);
+    assert_null(strstr(logged, "\"edge\""));
+    assert_int_equal(step_count, 2);
+}
+
+static void no_loop_goes_where_the_core_has_crashed(void **state)
+{
+    (void)state;
+    build_machine(1);
+    edge_mhz[0] = 9000;
+    crash_mhz = 4500;
+    make_plan("clock=4000..5000/100 risk=accept passes=3");
+    run_plan(planted_chip);
+    assert_in_range(COUNT_STEPS(step->point.mhz >= crash_mhz), 1, 2);
+    char chars[4000];
+    struct text text = TEXT_OVER(chars);
+    journal.progress.tally.steps = step_count;
+    summary_write(&plan, NULL, &text);
+    assert_non_null(strstr(chars, "clean to clock=4400; at 4500, an unknown unit gave way first"));
+}
+
+static void the_article_plan_spends_its_time_where_faults_begin(void **state)
+{
+    (void)state;
+    build_machine(2);
+    edge_mhz[0] = 4800;
+    edge_mhz[1] = 4300;
+    crash_mhz = UINT32_MAX;
+    make_plan("plan=article clock=4000..5000/100 risk=accept passes=4 replays=0");
+    run_plan(planted_chip);
+    /* At 4300 and 4400 one loop in ten fails, which is too few. */
+    size_t trials = COUNT_STEPS(step->phase == PHASE_TRIAL);
+    assert_int_equal(trials, 4 * (13 + 10 + 12 + 6));
+    assert_int_equal(
+        COUNT_STEPS(step->phase == PHASE_TRIAL && step->core == 1 && step->point.mhz == 4500),
+        trials);
+
+    size_t alu = 0, caches = 0;
+    for (const struct step *step = steps; step < steps + step_count; step++) {
+        uint8_t loop = step->workload.loop;
+        if (step->phase == PHASE_TRIAL && step->workload.experiment == EXPERIMENT_UNITS) {
+            alu += loop == LOOP_ALU ? step->ms : 0;
+            caches += loop >= LOOP_L1D && loop <= LOOP_L3 ? step->ms : 0;
+        }
+    }
+    assert_true(alu > 0 && alu == caches);
+}
+
+static struct step_outcome needs_a_quarter_duty(const struct step *step)
+{
+    struct step_outcome outcome = sound_chip(step);
+    outcome.faults = step->profile.duty > 25 || step->profile.refresh_ms < 100;
+    outcome.work = 10 * step->profile.duty;
+    return outcome;
+}
+
+static void tuning_finds_the_profile_and_trials_use_it(void **state)
+{
+    (void)state;
+    build_machine(1);
+    make_plan("loops=l2,alu clock=keep governor=counters threshold=alu:77 replays=0");
+    run_plan(needs_a_quarter_duty);
+    assert_non_null(
+        strstr(logged, "\"loop\":\"l2\",\"event\":\"misses\",\"threshold\":4000,\"duty\":25"));
+    assert_int_equal(COUNT_STEPS(step->phase == PHASE_TUNE && step->workload.loop == LOOP_ALU), 0);
+    assert_int_equal(COUNT_STEPS(step->phase == PHASE_TRIAL && step->profile.threshold == 77), 1);
+    assert_int_equal(COUNT_STEPS(step->phase == PHASE_TRIAL && step->profile.duty == 25), 1);
+
+    machine.processors[0]->counters.missing = "dead";
+    make_plan("plan=article clock=keep passes=1");
+    run_plan(sound_chip);
+    assert_int_equal(COUNT_STEPS(step->workload.experiment == EXPERIMENT_GOVERNOR), 0);
+    assert_non_null(strstr(logged, "Skipped governor=counters: dead"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_edge_is_found_exactly_and_confirmed),
+        cmocka_unit_test(a_fault_in_the_longer_run_moves_the_edge_down),
+        cmocka_unit_test(a_clock_that_was_not_reached_is_no_edge),
+        cmocka_unit_test(no_loop_goes_where_the_core_has_crashed),
+        cmocka_unit_test(the_article_plan_spends_its_time_where_faults_begin),
+        cmocka_unit_test(tuning_finds_the_profile_and_trials_use_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
