@@ -10,7 +10,7 @@
 #define TOUR_PASSES 2u /* the one that writes, and one that checks */
 #define PHASES 2u
 #define MOST_PARTS 16u
-#define MOST_DEAD_IN_A_ROW 2000u
+#define MOST_DEAD_IN_A_ROW 200u
 #define TRIALS_PER_CONTROL 10u
 
 /* An inner loop that runs in one phase. */
@@ -88,18 +88,18 @@ static bool has_data(const struct order *order)
     return order->generated_code.bytes == 0 || order->data[AREA_STATE].bytes != 0;
 }
 
-static void flip_one_live_bit(struct trial *trial, enum target target)
+/* Early in a fill almost nothing is live. The flips that are owed then come at a later turn. */
+static void catch_up(struct trial *trial, enum target target, uint32_t goal)
 {
-    for (uint32_t dead = 0; !trial_run(trial, target); dead++) {
-        if (dead == MOST_DEAD_IN_A_ROW) {
-            errx(2, "found nothing live to flip in %s", trial->region->name);
-        }
+    for (uint32_t dead = 0; trial->tally->flips[target] < goal && dead < MOST_DEAD_IN_A_ROW;) {
+        dead = trial_run(trial, target) ? 0 : dead + 1;
     }
 }
 
 static void walk_part(const struct part *part, uint32_t flips, struct trial trial)
 {
     start_tour(part);
+    uint32_t flips_before = trial.tally->flips[TARGET_CODE];
     uint32_t turn = 0;
     for (uint32_t flip = 0; flip < flips; flip++) {
         uint32_t jitter = random_below(trial.random, part->turns);
@@ -112,7 +112,7 @@ static void walk_part(const struct part *part, uint32_t flips, struct trial tria
         tracee_save(part->tracee, &trial.moment);
         enum target first = has_data(&part->tracee->order) ? TARGET_DATA : TARGET_REGISTERS;
         for (enum target target = first; target < TARGETS; target++) {
-            flip_one_live_bit(&trial, target);
+            catch_up(&trial, target, flips_before + flip + 1);
         }
         if (flip % TRIALS_PER_CONTROL == 0) {
             trial_control(&trial);

@@ -41,6 +41,7 @@ def test_every_flip_in_live_data_and_registers_is_caught(options):
     for column in ("Data", "Registers"):
         caught, flipped = total(rows, column)
         assert caught == flipped >= 12 * 2 * len(LOOPS)
+    assert all(total([row], "Registers")[1] >= 12 for row in rows)
 
     named, blamed = total([row for row in rows if row["Loop"] in ("alu", "mul")], "Bit named")
     assert named == blamed > 24
