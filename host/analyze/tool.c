@@ -18,8 +18,8 @@
 
 static bool find_on_path(const char *name, char path[PATH_MAX])
 {
-    const char *folder = getenv("PATH") != NULL ? getenv("PATH") : "/usr/bin";
-    while (*folder != '\0') {
+    const char *folders = getenv("PATH");
+    for (const char *folder = folders != NULL ? folders : "/usr/bin"; *folder != '\0';) {
         int length = (int)strcspn(folder, ":");
         text_format(path, PATH_MAX, "%.*s/%s", length, folder, name);
         if (length > 0 && access(path, X_OK) == 0) {

@@ -40,25 +40,26 @@ struct crash {
     uint64_t line;
     enum crash_origin origin;
     uint32_t mode_bits; /* 32 or 64 */
-    bool mode_guessed;
-    bool mixed_up;      /* its lines may alternate with those of another report */
     const char *notice; /* no exception but a message of the kernel's own, such as "a warning" */
     char place[256];    /* a symbol; or the step, core and loop */
     char finding[512];  /* what our kernel concluded */
 
-    uint32_t vector;
     struct reading error_code;
-    struct reading address;   /* of a page fault; or what Linux worked out for another fault */
-    struct reading cr2;       /* as dumped later, by when it may have changed */
-    bool split_address_space; /* with LASS, touching the other half raises #GP */
+    struct reading address; /* of a page fault; or what Linux worked out for another fault */
+    struct reading cr2;     /* as dumped later, by when it may have changed */
+    uint32_t vector;
 
-    struct reading ip, offset_in_function;
-    struct reading registers[REGISTER_COUNT];
     uint8_t code[CRASH_CODE_BYTES];
     uint32_t code_bytes, ip_index; /* the instruction pointer is at code[ip_index] */
-    uint64_t callers[CRASH_CALLERS];
     uint32_t caller_count;
+    uint64_t callers[CRASH_CALLERS];
+    struct reading ip, offset_in_function;
+    struct reading registers[REGISTER_COUNT];
     uint64_t buffer, buffer_bytes; /* of the loop that ran */
+
+    bool mode_guessed;
+    bool mixed_up;            /* its lines may alternate with those of another report */
+    bool split_address_space; /* with LASS, touching the other half raises #GP */
 };
 
 const char *crash_vector_name(uint32_t vector);

@@ -25,4 +25,4 @@
     .globl \name\()_end
 \name\()_end:
 .endm
-/* clang-format on */
+               /* clang-format on */
