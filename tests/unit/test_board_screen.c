@@ -77,11 +77,11 @@ BOARD_TEST(draws_bars_and_big_letters)
 
 BOARD_TEST(every_letter_has_its_own_shape)
 {
-    for (char a = ' '; a < '~'; a++) {
-        for (char b = (char)(a + 1); b <= '~'; b++) {
+    for (int a = ' '; a < '~'; a++) {
+        for (int b = a + 1; b <= '~'; b++) {
             uint32_t difference = 0;
             for (uint32_t row = 0; row < FONT_HEIGHT; row++) {
-                difference |= font_row(a, row) ^ font_row(b, row);
+                difference |= font_row((char)a, row) ^ font_row((char)b, row);
             }
             assert_int_not_equal(difference, 0);
         }

@@ -3,8 +3,8 @@
 
 /* A 16550 that sends at its baud rate, and objects if its FIFO is overrun. */
 static struct chip {
-    enum fake_space space;
     uint64_t base;
+    enum fake_space space;
     uint32_t stride, clock_hz, fifo_bytes;
     uint8_t divisor[2], line, scratch;
     bool stuck;
@@ -78,7 +78,7 @@ static struct chip *add_chip(enum fake_space space, uint64_t base, uint32_t stri
 {
     fake.on_read = read_chip;
     fake.on_write = write_chip;
-    chips[chip_count] = (struct chip){space, base, stride, 1843200, 16, .divisor = {2}};
+    chips[chip_count] = (struct chip){base, space, stride, 1843200, 16, .divisor = {2}};
     return &chips[chip_count++];
 }
 

@@ -60,16 +60,15 @@ static int reset(void **state)
 }
 
 static const struct tco_case {
-    uint16_t device;
     const char *name;
     struct place no_reboot;
-    uint32_t count_port, ticks_in_30_s, most_seconds;
+    uint32_t device, count_port, ticks_in_30_s, most_seconds;
 } tco_cases[] = {
-    {0x24d0, "Intel TCO v1", {CONFIG, 0xf8d4, 0x02}, TCO + 1, 25, 75},
-    {0x2918, "Intel TCO v2", {MEMORY, WINDOW + 0x3410, 0x20}, TCO + 0x12, 50, 613},
-    {0x0f1c, "Intel TCO v3", {MEMORY, WINDOW + 8, 0x10}, TCO + 0x12, 30, 1023},
-    {0xa123, "Intel TCO v4", {MEMORY, WINDOW + 0xc6000c, 0x02}, TCO + 0x12, 50, 613},
-    {0x7a23, "Intel TCO v6", {PORTS, TCO + 8, 0x01}, TCO + 0x12, 50, 613},
+    {"Intel TCO v1", {CONFIG, 0xf8d4, 0x02}, 0x24d0, TCO + 1, 25, 75},
+    {"Intel TCO v2", {MEMORY, WINDOW + 0x3410, 0x20}, 0x2918, TCO + 0x12, 50, 613},
+    {"Intel TCO v3", {MEMORY, WINDOW + 8, 0x10}, 0x0f1c, TCO + 0x12, 30, 1023},
+    {"Intel TCO v4", {MEMORY, WINDOW + 0xc6000c, 0x02}, 0xa123, TCO + 0x12, 50, 613},
+    {"Intel TCO v6", {PORTS, TCO + 8, 0x01}, 0x7a23, TCO + 0x12, 50, 613},
 };
 
 static void add_tco(const struct tco_case *tco)
