@@ -2,7 +2,9 @@
 # their cacherot.cfg.
 
 BUILD_PACKAGES += gnu-efi grub-common grub-pc-bin dosfstools mtools xorriso
-TEST_PACKAGES += ovmf ovmf-ia32 bochs bochs-term bochsbios vgabios
+TEST_PACKAGES += ovmf ovmf-ia32 bochs bochs-term bochsbios vgabios sbsigntool openssl \
+	grub-efi-amd64-bin
+TEST_PRODUCTS += $(BUILD)/squatter-x64.efi
 PRODUCTS += $(BUILD)/cacherot.img $(BUILD)/cacherot.iso
 
 CONFIG ?= boot/cacherot.cfg
@@ -15,7 +17,8 @@ EFI_FLAGS_x64 := -m64 -mno-red-zone -isystem /usr/include/efi/x86_64
 EFI_FLAGS_ia32 := -m32 -march=i686 -isystem /usr/include/efi/ia32
 EFI_SECTIONS := .text .sdata .data .dynamic .dynsym .rel .rela .reloc
 
-$(BUILD)/lint/boot/efi/%: TIDY_FLAGS = $(filter-out -Wa%,$(EFI_FLAGS)) $(EFI_FLAGS_x64)
+$(BUILD)/lint/boot/efi/% $(BUILD)/lint/tests/boot/squatter%: \
+	TIDY_FLAGS = $(filter-out -Wa%,$(EFI_FLAGS)) $(EFI_FLAGS_x64)
 
 $(BUILD)/efi/%.bin: $(BUILD)/%.elf
 	$(call say,FLAT,$@) objcopy -O binary $< $@
@@ -27,12 +30,14 @@ $(BUILD)/efi/$(1)/%.o: %
 
 $(BUILD)/efi/$(1)/boot/efi/kernels.S.o: $(BUILD)/efi/cacherot-i686.bin $(BUILD)/efi/cacherot-x86_64.bin
 
-$(BUILD)/efi/$(1)/loader.so: $$(call objects,efi/$(1),$$(EFI_SOURCES))
+$(BUILD)/efi/$(1)/cacherot.so: $$(call objects,efi/$(1),$$(EFI_SOURCES))
+$(BUILD)/efi/$(1)/squatter.so: $$(call objects,efi/$(1),tests/boot/squatter.c)
+$(BUILD)/efi/$(1)/cacherot.so $(BUILD)/efi/$(1)/squatter.so:
 	$$(call say,LINK,$$@) $$(LD) -shared -Bsymbolic --no-undefined -z nocombreloc -z noexecstack \
 		-m $(if $(filter x64,$(1)),elf_x86_64,elf_i386) -T $(3)/elf_$(2)_efi.lds \
 		$(3)/crt0-efi-$(2).o $$^ $(3)/libgnuefi.a -o $$@
 
-$(BUILD)/cacherot-$(1).efi: $(BUILD)/efi/$(1)/loader.so
+$(BUILD)/%-$(1).efi: $(BUILD)/efi/$(1)/%.so
 	$$(call say,EFI,$$@) objcopy $$(addprefix -j ,$$(EFI_SECTIONS)) -j '.rel.*' -j '.rela.*' \
 		--strip-all --target efi-app-$(2) $$< $$@
 endef

@@ -25,6 +25,7 @@ from chip.gdb import connect
 from project import BUILD
 
 PASSED, FAULTS, ERROR = 33, 35, 37
+SECONDS = int(os.environ.get("EMULATOR_SECONDS", 600))
 ISO = BUILD / "cacherot.iso"
 OVMF = Path("/usr/share/OVMF")
 # Code, variables, and the machine that they need.
@@ -44,14 +45,14 @@ def kernel(arch, options):
     return ["-kernel", kernel_path(arch), "-append", options]
 
 
-def usb(*sticks, controller="qemu-xhci", read_only=False, boot=0):
-    """Attaches the sticks, and boots the one with the index `boot`."""
+def usb(*sticks, controller="qemu-xhci", read_only=False, boot=(0,)):
+    """Attaches the sticks, and boots those whose indexes are in `boot`, in that order."""
     arguments = ["-device", controller]
     for index, stick in enumerate(sticks):
         drive = f"if=none,id=stick{index},format=raw,cache=unsafe,file={stick.path}"
         device = f"usb-storage,id=usb{index},drive=stick{index}"
         arguments += ["-drive", drive + (",readonly=on" if read_only else ""),
-                      "-device", device + (",bootindex=0" if index == boot else "")]
+                      "-device", device + (f",bootindex={boot.index(index)}" if index in boot else "")]
     return arguments
 
 
@@ -149,7 +150,7 @@ class Qemu(Emulator):
     """UEFI's variables are kept in `folder`, so a later machine there starts with them."""
 
     def __init__(self, folder, boot, firmware="bios", machine="q35", cpu="max", cores=1,
-                 memory_mib=256, serial=True, gdb=False, reboot=True, extra=(), seconds=600):
+                 memory_mib=256, serial=True, gdb=False, reboot=True, extra=(), seconds=SECONDS):
         super().__init__(folder, seconds)
         # A socket's path has to be short.
         self.sockets = tempfile.TemporaryDirectory(prefix="qemu")
@@ -201,7 +202,7 @@ class Qemu(Emulator):
 class Bochs(Emulator):
     """Boots a stick as an IDE disk. It has no exit device, so wait for the `end` record."""
 
-    def __init__(self, folder, stick, model, cores=1, memory_mib=64, seconds=600):
+    def __init__(self, folder, stick, model, cores=1, memory_mib=64, seconds=SECONDS):
         super().__init__(folder, seconds)
         (self.folder / "continue").write_text("c\n")
         (self.folder / "bochsrc").write_text(f"""

@@ -1,0 +1,115 @@
+"""The other ways to start that docs/booting.md describes, and UEFI's special cases."""
+import subprocess
+
+import pytest
+
+from boot.emulator import PASSED, Qemu, kernel_path, usb
+from boot.stick import Stick
+from project import BUILD
+
+BRIEF = "plan=quick loops=alu ms=10 end=exit"
+LOADER = "EFI/BOOT/BOOTX64.EFI"
+# The firmware package's own key for tests, whose password is its name.
+TEST_KEY = "/usr/share/ovmf/PkKek-1-snakeoil"
+long = pytest.mark.long
+
+
+def brief_stick(path, options=BRIEF):
+    return Stick(path, options.replace(" ", "\n"))
+
+
+def said(machine, words):
+    return words in machine.serial_path.read_bytes()
+
+
+def test_a_grub_menu_entry_passes_options_and_writes_no_disk(tmp_path):
+    stick = Stick(tmp_path / "stick.img")
+    stick.write("boot/grub/grub.cfg", f"multiboot2 /boot/cacherot-x86_64.elf {BRIEF} seed=7\n"
+                                      "boot\n".encode())
+    before = stick.path.read_bytes()
+    with Qemu(tmp_path, usb(stick)) as machine:
+        assert machine.finish() == PASSED
+    assert "seed=7" in machine.log.one("boot")["options"].replace("0x", "")
+    assert machine.log.one("skip", what="stick")
+    assert stick.path.read_bytes() == before
+
+
+@long
+@pytest.mark.parametrize("entry, loader", [
+    ("chainloader (hd0,msdos1)/cacherot-x64.efi", "cacherot UEFI x64"),
+    ("multiboot2 (hd0,msdos1)/boot/cacherot-x86_64.elf", "GRUB"),
+], ids=["chainloader", "multiboot2"])
+def test_a_grub_menu_entry_on_uefi(tmp_path, entry, loader):
+    stick = Stick(tmp_path / "stick.img")
+    stick.write("cacherot-x64.efi", stick.read(LOADER))
+    (tmp_path / "menu").write_text(f"{entry} {BRIEF}\nboot\n")
+    subprocess.run(["grub-mkimage", "-O", "x86_64-efi", "-p", "/", "-c", tmp_path / "menu", "-o",
+                    tmp_path / "grub.efi", "part_msdos", "fat", "chain", "multiboot2", "efi_gop"],
+                   check=True)
+    stick.write(LOADER, (tmp_path / "grub.efi").read_bytes())
+    with Qemu(tmp_path, usb(stick), firmware="uefi64", cores=2) as machine:
+        assert machine.finish() == PASSED
+    assert machine.log.one("boot")["loader"].startswith(loader)
+    assert len(machine.log.all("cpu")) == 2
+
+
+@long
+def test_the_loader_needs_no_file_beside_it(tmp_path):
+    """As after a network boot. QEMU hands OVMF the program and its options from memory."""
+    boot = ["-kernel", BUILD / "cacherot-x64.efi", "-append", BRIEF]
+    with Qemu(tmp_path, boot, firmware="uefi64") as machine:
+        assert machine.finish() == PASSED
+    assert machine.log.one("skip", what="stick")
+
+
+def test_multiboot_1_takes_the_file_as_a_module_and_the_command_line_wins(tmp_path):
+    (tmp_path / "cacherot.cfg").write_text("plan=quick\nloops=mul\nms=20\nend=exit\n")
+    boot = ["-kernel", kernel_path("i686"), "-append", "ms=10", "-initrd", tmp_path / "cacherot.cfg"]
+    with Qemu(tmp_path, boot) as machine:
+        assert machine.finish() == PASSED
+    assert {(begin["loop"], begin["ms_asked"]) for begin in machine.log.all("begin")} == {("mul", 10)}
+
+
+@long
+def test_secure_boot_refuses_the_unsigned_loader(tmp_path):
+    with Qemu(tmp_path, usb(brief_stick(tmp_path / "stick.img")), firmware="secure") as machine:
+        machine.wait_until(lambda: said(machine, b"Access Denied"))
+    assert not machine.log.records
+
+
+@long
+def test_secure_boot_takes_it_with_the_owners_signature(tmp_path):
+    stick = brief_stick(tmp_path / "stick.img")
+    subprocess.run(["openssl", "pkey", "-in", TEST_KEY + ".key", "-passin", "pass:snakeoil",
+                    "-out", tmp_path / "db.key"], check=True)
+    subprocess.run(["sbsign", "--key", tmp_path / "db.key", "--cert", TEST_KEY + ".pem", "--output",
+                    tmp_path / "signed.efi", BUILD / "cacherot-x64.efi"], check=True)
+    stick.write(LOADER, (tmp_path / "signed.efi").read_bytes())
+    with Qemu(tmp_path, usb(stick), firmware="own-key") as machine:
+        assert machine.finish() == PASSED
+    assert stick.log().one("end")["result"] == "pass"
+
+
+def test_it_runs_where_firmware_uses_the_kernels_memory(tmp_path):
+    squatter, stick = Stick(tmp_path / "squatter.img"), brief_stick(tmp_path / "stick.img")
+    squatter.write(LOADER, (BUILD / "squatter-x64.efi").read_bytes())
+    with Qemu(tmp_path, usb(squatter, stick, boot=[0, 1]), firmware="uefi64", cores=2) as machine:
+        assert machine.finish() == PASSED
+    assert "UEFI had to be shut down" in machine.log.one("skip", what="stick")["why"]
+
+
+@long
+def test_a_crash_starts_the_stick_again_though_another_disk_comes_first(tmp_path):
+    first = Stick(tmp_path / "first.img")
+    first.delete(LOADER)
+    stick = brief_stick(tmp_path / "stick.img", "plan=quick loops=alu,mul ms=1500 end=reboot")
+    with Qemu(tmp_path, usb(first, stick, boot=[0, 1]), firmware="uefi64") as machine:
+        def times_the_first_was_tried():
+            return machine.serial_path.read_bytes().count(b"BdsDxe: failed to load")
+        machine.wait_for("begin")
+        machine.qmp("system_reset")
+        machine.wait_for("resume")
+        assert times_the_first_was_tried() == 1
+        machine.wait_for("end")
+        machine.wait_for("boot")
+        assert times_the_first_was_tried() == 2
