@@ -113,7 +113,9 @@ grid_list grids_of(const struct span *span, const struct names *names)
     for (size_t i = 0; i < COUNT_OF(layouts); i++) {
         struct grid grid = {layouts[i].id, layouts[i].title, axis_of(span, layouts[i].rows, names),
                             axis_of(span, layouts[i].columns, names), NULL};
-        if (grid.rows.count >= layouts[i].least_rows &&
+        bool no_clock = grid.columns.dimension == BY_CLOCK && grid.columns.count == 1 &&
+                        grid.columns.highest[0] == 0;
+        if ((!no_clock || layouts[i].rows != BY_LOOP) && grid.rows.count >= layouts[i].least_rows &&
             grid.columns.count >= layouts[i].least_columns) {
             fill(&grid, span);
             *LIST_ADD(grids) = grid;

@@ -58,7 +58,7 @@ static struct headline clean_headline(const struct findings *findings)
                   rounded(100 * exact_share(0, effort->steps).high).chars);
     } else if (findings->weakest == NULL) {
         line.value = words("Unknown");
-        line.detail = words("No step without a governor gives its clock.");
+        line.detail = words("The clock was not measured, or every step was under a governor.");
     }
     return line;
 }

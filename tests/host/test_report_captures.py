@@ -3,9 +3,11 @@ import re
 
 import pytest
 
+from project import ROOT
 from reporting import notes, refusal, report
 from synthetic import Log, line
 
+SAMPLES = ROOT / "tests" / "host" / "samples"
 NOISE = b"\xff\xfe\x00\x1b[2J\x1b[01;01HPress DEL {setup} \xc3\x28\r\n\x1b]0;COM3\x07\x1b[0"
 
 
@@ -120,3 +122,11 @@ def test_the_sticks_folder_is_a_log(tmp_path):
     (tmp_path / "._CACHEROT.LOG").write_bytes(b"\0\5\26\7")
     (tmp_path / "summary.txt").write_text("Fail")
     assert report(tmp_path, status=1)["steps"] == 12
+
+
+def test_a_version_1_log_of_the_kernel_still_opens():
+    """Captured from the serial port under QEMU. Never regenerate it: it stands for old files."""
+    found = report(SAMPLES / "v1-qemu.log", status=0)
+    assert (found["steps"], found["damaged_lines"], found["origin"]) == (27, 0, "emulated")
+    assert [claim["verdict"] for claim in found["claims"].values()] == [
+        "inconclusive"] * 4 + ["untested"]
