@@ -93,6 +93,11 @@ static int explain_status(const struct request *request)
     return request->json ? print_check_as_json(stdout, &check) : print_check(stdout, &check);
 }
 
+static const char *name_of(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
 static bool read_reports(const char *path, struct reports *reports)
 {
     struct text_file *file = text_file_open(path, LOG_MAX_BYTES);
@@ -106,7 +111,7 @@ static bool read_reports(const char *path, struct reports *reports)
     }
     bool was_read = text_file_close(file);
     if (!fits) {
-        complain("%s has more than %u MiB of text; cut out the part with the crash", path,
+        complain("%s has more than %u MiB of text; cut out the part with the crash", name_of(path),
                  MOST_TEXT_BYTES / MIB);
     }
     report_reader_close(reader, fits && was_read);
@@ -172,10 +177,9 @@ static int run(int argc, char **argv)
         return complain("--ipid and --bank go with --mce");
     }
     const char *path = argv[optind];
-    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
     struct reports reports = {0};
-    int status =
-        read_reports(path, &reports) ? explain_reports(name, &request, &reports) : EXIT_USAGE;
+    int status = read_reports(path, &reports) ? explain_reports(name_of(path), &request, &reports)
+                                              : EXIT_USAGE;
     reports_free(&reports);
     return status;
 }

@@ -1,4 +1,4 @@
-"""Each loop loads the unit that it names. Without that, "the ALU stayed right" would mean nothing."""
+"""Each loop loads the unit that it names, or "the ALU stayed right" would mean nothing."""
 import json
 import re
 import subprocess

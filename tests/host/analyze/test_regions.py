@@ -131,7 +131,7 @@ def test_markers_count_only_where_an_instruction_starts(tmp_path):
     hidden = "movabs $0x906764000000debb, %rax"
     answer = analyze(assemble(tmp_path, function("f", f"{START}; {hidden}; {BODY}; {END}"),
                               function("g", f"{START}; lock incl (%rax); {END}")))
-    assert [(each["name"], each["instructions"]) for each in answer["regions"]] == [("f", 4), ("g", 1)]
+    assert {each["name"]: each["instructions"] for each in answer["regions"]} == {"f": 4, "g": 1}
     assert "inside another instruction" in answer["passed_over"][0]["why"]
 
 
@@ -170,7 +170,8 @@ def test_truncated_and_damaged_files(tmp_path, kind):
 
 def test_other_files(tmp_path):
     assert "not an x86 ELF, PE or COFF" in refusal(ROOT / "Makefile")
-    assert "not for x86" in refusal(build(tmp_path, "a.s", "nop", "clang", "--target=aarch64", "-c"))
+    for_arm = build(tmp_path, "a.s", "nop", "clang", "--target=aarch64", "-c")
+    assert "not for x86" in refusal(for_arm)
     assert "-flto" in refusal(build(tmp_path, "a.c", "int a;", "clang", "-flto", "-c"))
 
 

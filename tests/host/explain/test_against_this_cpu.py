@@ -46,18 +46,21 @@ def test_a_flip_that_shows_is_among_the_candidates(bits, trials):
 
 
 def test_compiled_code_never_seems_to_be_entered_in_mid_instruction():
-    listing = subprocess.run(["objdump", "-d", "-j", ".text", "--insn-width=15", BUILD / "cacherot"],
+    listing = subprocess.run(["objdump", "-dj.text", "--insn-width=15", BUILD / "cacherot"],
                              capture_output=True, text=True, check=True).stdout
     code, starts = [], []
     for digits in re.findall(r"^ +\w+:\t([0-9a-f ]+)\t", listing, re.MULTILINE):
         starts.append(len(code))
         code += digits.split()
 
+    def report(at):
+        shown = " ".join([*code[at - 42:at], f"<{code[at]}>", *code[at + 1:at + 22]])
+        return f"p[1] general protection ip:7f0000001000 sp:7f0000002000 error:0\nCode: {shown}\n"
+
     def verdicts(places):
-        reports = (f"traps: p[1] general protection fault ip:7f0000001000 sp:7f0000002000 error:0\n"
-                   f"Code: {' '.join(code[at - 42:at])} <{code[at]}> {' '.join(code[at + 1:at + 22])}"
-                   "\n" for at in places)
-        return ["middle" in crash["reason"] for crash in explain("".join(reports))["crashes"]]
+        crashes = explain("".join(map(report, places)))["crashes"]
+        assert len(crashes) == len(places)
+        return ["middle" in crash["reason"] for crash in crashes]
 
     chooser = random.Random(1)
     assert not any(verdicts(chooser.sample(starts[42:-22], 2500)))

@@ -99,7 +99,8 @@ def test_our_own_exception_record():
     record = exception(cr2="0xc23bd2ba", registers={"ecx": "0x87"}, code="33c933d23bc2",
                        code_before="01d8", evidence="\x1b[2Jclean as data")
     answer = explain("# general protection fault: 0000\n" + log(record))
-    assert (answer["verdict"], answer["bits"], flips(answer)) == ("impossible", 32, [("code", 1, 6)])
+    assert (answer["verdict"], answer["bits"]) == ("impossible", 32)
+    assert flips(answer) == [("code", 1, 6)]
     assert answer["candidates"][0]["after"] == "xor ecx,[ecx+0xC23BD233]"
     shown = cacherot("explain", "-", input=log(record)).stdout
     assert "step 4, core 0, l1i" in shown and "\x1b" not in shown
@@ -120,7 +121,8 @@ def test_a_log_without_crashes_and_one_with_a_damaged_record():
 
 
 ARM = ("Unable to handle kernel NULL pointer dereference at virtual address 00000000\n"
-       "Internal error: Oops: 5 [#1] ARM\nr10: 00000000  r9 : 00000001\nCode: e5903000 (e5932000)\n")
+       "Internal error: Oops: 5 [#1] ARM\nr10: 00000000  r9 : 00000001\n"
+       "Code: e5903000 (e5932000)\n")
 
 
 @pytest.mark.parametrize("arguments, text, words", [
