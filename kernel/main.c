@@ -196,21 +196,19 @@ static void ask_to_boot_again(bool wanted)
 static const char *plan(void)
 {
     struct journal *journal = &run.journal;
-    if (run.options.risk) {
-        /* Calibration tries a small undervolt, so the originals have to be safe first. */
-        journal->went_past_stock = true;
-        if (!resuming) {
-            sweep_save(&run, journal, journal_bytes(journal), NULL);
-        }
-        settings_calibrate();
+    if (resuming && journal_is_stuck(journal)) {
+        log_error("resuming", "the machine has crashed three times before any step");
+        return "The machine keeps crashing before any step.";
+    }
+    if (points_ask_past_stock(&run.options, &machine.processors[0]->controls)) {
+        sweep_calibrate(&run);
     }
     plan_make(&run.plan, &run.options, journal->seed, &journal->progress, &option_errors);
     if (option_errors.count > 0) {
         return refuse_options();
     }
-    if (resuming &&
-        !journal_recover(journal, &run.plan, stored.source == JOURNAL_IN_RAM, watchdog_fired())) {
-        return "The machine keeps crashing before any step.";
+    if (resuming) {
+        journal_recover(journal, &run.plan, stored.source == JOURNAL_IN_RAM, watchdog_fired());
     }
     journal->plan_fingerprint = plan_fingerprint(&run.plan);
     plan_announce(&run.plan);

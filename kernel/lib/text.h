@@ -37,3 +37,8 @@ void text_add_list(struct text *text, const char *format, va_list values) PRINTF
 
 /* Like snprintf, but returns `chars`. */
 char *text_format(char *chars, size_t capacity, const char *format, ...) PRINTF_LIKE(3, 4);
+
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}

@@ -105,11 +105,18 @@ static void restart_plan(struct journal *journal, uint32_t next_number)
              "the cores, clocks or loops on offer have changed, so the plan starts over");
 }
 
-bool journal_recover(struct journal *journal, struct plan *plan, bool exact, bool by_watchdog)
+bool journal_is_stuck(struct journal *journal)
+{
+    journal->idle_boots = journal->activity == ACTIVITY_PLANNING ? journal->idle_boots + 1 : 0;
+    return journal->idle_boots >= MOST_IDLE_BOOTS;
+}
+
+void journal_recover(struct journal *journal, struct plan *plan, bool exact, bool by_watchdog)
 {
     static const struct step_outcome crashed = {.ending = STEP_CRASHED, .faults = 1};
     const struct step *step = &journal->step;
-    bool same_plan = journal->plan_fingerprint == plan_fingerprint(plan);
+    bool same_plan = journal->progress.plan.stage == STAGE_START ||
+                     journal->plan_fingerprint == plan_fingerprint(plan);
     bool pending = journal->activity == ACTIVITY_ENTERING || journal->activity == ACTIVITY_RUNNING;
     uint32_t lost_steps = exact || !pending ? 0 : plan_steps_in_visit(plan, step);
     bool step_known = exact ? journal->activity == ACTIVITY_RUNNING : lost_steps == 1;
@@ -119,7 +126,7 @@ bool journal_recover(struct journal *journal, struct plan *plan, bool exact, boo
                 !exact       ? "the machine lost power or its RAM at this operating point"
                 : step_known ? "the machine reset while this step was running"
                 : pending    ? "the machine reset while this operating point was being set"
-                             : "the machine reset between two steps");
+                             : "the machine reset outside any step");
     if (!same_plan) {
         restart_plan(journal, step->number + MAX(lost_steps, 1));
     } else if (pending) {
@@ -134,7 +141,5 @@ bool journal_recover(struct journal *journal, struct plan *plan, bool exact, boo
     } else if (journal->activity == ACTIVITY_BETWEEN) {
         trials_note_crash(plan, step->point_index);
     }
-    journal->idle_boots = journal->activity == ACTIVITY_PLANNING ? journal->idle_boots + 1 : 0;
     journal->activity = ACTIVITY_PLANNING;
-    return journal->idle_boots < MOST_IDLE_BOOTS;
 }

@@ -45,8 +45,11 @@ enum journal_verdict journal_load(struct journal *journal, const void *bytes, si
 void journal_start(struct journal *journal, uint64_t machine_id, uint32_t options_fingerprint,
                    uint64_t run, uint64_t seed);
 
+/* Counts a boot that follows a crash. True once several in a row have not come as far as a step. */
+bool journal_is_stuck(struct journal *journal);
+
 /*
  * Logs the crash that ended the last boot, and moves the plan past it. `exact` is false if the
- * journal is only as new as the last save. False if the run cannot get any further.
+ * journal is only as new as the last save.
  */
-bool journal_recover(struct journal *journal, struct plan *plan, bool exact, bool by_watchdog);
+void journal_recover(struct journal *journal, struct plan *plan, bool exact, bool by_watchdog);

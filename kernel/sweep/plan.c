@@ -305,9 +305,11 @@ void plan_announce(const struct plan *plan)
     record_reading("seconds", left.endless ? UNKNOWN : known((int64_t)seconds));
     record_end();
     if (left.endless) {
-        log_say("Plan: passes without end, on %u cores.", plan->chosen_cores);
+        log_say("Plan: passes without end, on %u core%s.", plan->chosen_cores,
+                plural(plan->chosen_cores));
     } else {
-        log_say("Plan: about %" PRIu64 " steps on %u cores, in %" PRIu64 " min %u s.", left.steps,
-                plan->chosen_cores, seconds / 60, (uint32_t)(seconds % 60));
+        log_say("Plan: about %" PRIu64 " step%s on %u core%s, in %" PRIu64 " min %u s.", left.steps,
+                plural(left.steps), plan->chosen_cores, plural(plan->chosen_cores), seconds / 60,
+                (uint32_t)(seconds % 60));
     }
 }

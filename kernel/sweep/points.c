@@ -29,6 +29,17 @@ void point_write(struct operating_point point, struct text *text)
     }
 }
 
+bool points_ask_past_stock(const struct options *options, const struct controls *controls)
+{
+    struct operating_point hardest = {0};
+    for (enum knob knob = 0; knob < KNOBS; knob++) {
+        const struct value_list *list = &options->knobs[knob];
+        *field_of(&hardest, knob) = list->count == 0 ? 0 : list->values[list->count - 1];
+    }
+    return options->risk &&
+           (options->clock == CLOCK_CLIMB || controls_past_stock(controls, hardest));
+}
+
 /* Evenly spread, from the lowest to the top, which is boost. */
 static void pick_stock_clocks(struct value_list *list, const struct clock *clock, uint32_t most)
 {

@@ -14,6 +14,9 @@ struct points {
     bool some_skipped;
 };
 
+/* Whether the options, with the risk accepted, ask for anything that is not stock. */
+bool points_ask_past_stock(const struct options *options, const struct controls *controls);
+
 /* Logs a skip for what the CPU cannot do, and adds an error for what the options may not ask. */
 void points_make(struct points *points, const struct options *options,
                  const struct controls *controls, struct option_errors *errors);

@@ -57,7 +57,7 @@ static void write_core(const struct plan *plan, uint32_t number, struct text *te
     if (number == ALL_CORES) {
         text_add(text, "All cores at once");
     } else {
-        text_add(text, "Core %u: %u fault%s", number, core->faults, core->faults == 1 ? "" : "s");
+        text_add(text, "Core %u: %u fault%s", number, core->faults, plural(core->faults));
     }
     if (core->searched) {
         write_edge(&plan->points, core, text);

@@ -169,6 +169,11 @@ const char *survey_machine(const struct options *options)
     if (why != NULL || !share_out_memory()) {
         return why != NULL ? why : too_little;
     }
+    int32_t limit_celsius = machine.processors[0]->controls.sensors.limit_celsius;
+    if (limit_celsius != 0 && options->limit_celsius.value > limit_celsius) {
+        log_skip("limit", "it stays at this CPU's safe %d C; a higher one needs risk=accept",
+                 limit_celsius);
+    }
     if (machine.emulated) {
         log_skip("cached", "an emulator's timing shows nothing, so caching is unverified");
         return NULL;

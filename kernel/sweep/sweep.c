@@ -46,16 +46,35 @@ static void keep(struct run *run, enum activity activity)
 }
 
 /* A hold is the longest that core 0 can go without feeding it. */
-static void arm_watchdog(const struct run *run, const struct step *step)
+static void arm_watchdog(const struct run *run, uint32_t hold_ms)
 {
-    uint32_t seconds = run->options.watchdog_seconds + (step->workload.hold_ms + 999) / 1000;
+    static bool told;
+    uint32_t hold_seconds = (hold_ms + 999) / 1000;
+    uint32_t seconds = run->options.watchdog_seconds + hold_seconds;
     if (run->options.watchdog_seconds == 0 || watchdog_name() == NULL) {
         return;
     }
     uint32_t got = watchdog_arm(seconds);
-    if (got < seconds && got <= step->workload.hold_ms / 1000 + 2) {
+    if (got < seconds && got <= hold_seconds + 2) {
         watchdog_stop();
+        if (!told) {
+            log_skip("watchdog", got == 0 ? "it did not start" : "it cannot wait out a long hold");
+        }
+        told = true;
     }
+}
+
+void sweep_calibrate(struct run *run)
+{
+    struct journal *journal = &run->journal;
+    journal->went_past_stock = true;
+    /* After a crash in a step the stick has them already, and the crash is yet to be logged. */
+    if (journal->activity == ACTIVITY_PLANNING) {
+        sweep_save(run, journal, journal_bytes(journal), NULL);
+    }
+    arm_watchdog(run, 0);
+    settings_calibrate();
+    watchdog_stop();
 }
 
 static void save_before(struct run *run, const struct step *step)
@@ -75,7 +94,7 @@ static bool enter_point(struct run *run, const struct step *step)
 {
     run->journal.activity = ACTIVITY_ENTERING;
     save_before(run, step);
-    arm_watchdog(run, step);
+    arm_watchdog(run, step->workload.hold_ms);
     return settings_enter(step->point);
 }
 
@@ -100,10 +119,11 @@ static void tell_if_off_point(const struct step *step, const struct step_outcome
 static struct step_outcome take_step(struct run *run, const struct step *step)
 {
     view_progress(&run->plan, step);
+    arm_watchdog(run, step->workload.hold_ms);
     step_announce(step, &team);
     keep(run, ACTIVITY_RUNNING);
     uart_drain();
-    arm_watchdog(run, step);
+    watchdog_feed();
     step_run(step, &team);
     /* A point that is visited for one step is a probe near the edge: no place to linger. */
     if (step->workload.experiment == EXPERIMENT_EDGE || step_was_too_hot()) {

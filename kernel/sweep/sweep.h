@@ -10,6 +10,9 @@ struct run {
     bool on_stick; /* the last save reached it */
 };
 
+/* Before a plan that goes past stock: journals the originals, then tries the controls out. */
+void sweep_calibrate(struct run *run);
+
 /* Runs the plan to its end. Returns NULL, or why it had to stop. */
 const char *sweep(struct run *run);
 

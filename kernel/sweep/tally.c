@@ -124,10 +124,12 @@ static void describe_gaps(const struct plan *plan, const struct tally *tally, st
         text_add(line, "Some settings were skipped. ");
     }
     if (tally->steps_off_point > 0) {
-        text_add(line, "%u steps missed their clock. ", tally->steps_off_point);
+        text_add(line, "The clock was missed in %u step%s. ", tally->steps_off_point,
+                 plural(tally->steps_off_point));
     }
     if (tally->steps_cut_short > 0) {
-        text_add(line, "%u steps hit a limit.", tally->steps_cut_short);
+        text_add(line, "A safety limit cut %u step%s short.", tally->steps_cut_short,
+                 plural(tally->steps_cut_short));
     }
 }
 
@@ -144,12 +146,12 @@ struct verdict tally_verdict(const struct plan *plan, const struct progress *pro
         verdict.result = RESULT_ERROR;
         text_add(&lines[0], "%s", tally->steps == 0 ? "Nothing was tested." : "The run broke off.");
     } else if (tally->faults == 0) {
-        text_add(&lines[0], "No fault in %" PRIu64 " steps.", tally->steps);
+        text_add(&lines[0], "No fault in %" PRIu64 " step%s.", tally->steps, plural(tally->steps));
         text_add(&lines[1], "%" PRIu64 " min %u s in the loops.", tally->loop_us / 60000000,
                  (uint32_t)(tally->loop_us / 1000000 % 60));
     } else {
-        text_add(&lines[0], "%" PRIu64 " fault%s in %" PRIu64 " steps.", tally->faults,
-                 tally->faults == 1 ? "" : "s", tally->steps);
+        text_add(&lines[0], "%" PRIu64 " fault%s in %" PRIu64 " step%s.", tally->faults,
+                 plural(tally->faults), tally->steps, plural(tally->steps));
         describe_faults(progress, &lines[1]);
     }
     if (error != NULL) {

@@ -86,7 +86,7 @@ static void draw_machine(void)
     clear_rows(ROW_MACHINE, ROW_MACHINE + 1);
     uint32_t column =
         screen_print(ROW_MACHINE, 1, GREY, "%u core%s %c L1D %uK %c L2 %uK", machine.core_count,
-                     machine.core_count == 1 ? "" : "s", GLYPH_DOT, caches[CACHE_L1D].bytes / KIB,
+                     plural(machine.core_count), GLYPH_DOT, caches[CACHE_L1D].bytes / KIB,
                      GLYPH_DOT, caches[CACHE_L2].bytes / KIB);
     if (caches[CACHE_L3].bytes != 0) {
         column = screen_print(ROW_MACHINE, column, GREY, " %c L3 %uK", GLYPH_DOT,

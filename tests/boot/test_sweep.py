@@ -139,6 +139,7 @@ def test_the_kernel_is_small_and_has_each_accessor_once(arch):
     for instruction in ("rdmsr", "wrmsr", "rdpmc", "cpuid"):
         places = [int(line.split(":")[0], 16) for line in listing.splitlines()
                   if line.split()[1:2] == [instruction]]
-        # Start-up code comes before the landmarks' page.
-        assert [place for place in places if place >= names["landmarks_start"]] == [
-            names["access_" + instruction]]
+        # Apart from changes of mode: at start-up, and on the way to firmware and back.
+        others = [place for place in places if place >= names["landmarks_start"]
+                  and not names["gate_call"] <= place < names["bios_disk_gate"]]
+        assert others == [names["access_" + instruction]]

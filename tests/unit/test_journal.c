@@ -34,7 +34,11 @@ static bool reboot(bool exact)
 {
     stored = journal;
     assert_int_equal(load(journal_bytes(&stored), 1), JOURNAL_RESUMES);
-    return journal_recover(&journal, &plan, exact, false);
+    if (journal_is_stuck(&journal)) {
+        return false;
+    }
+    journal_recover(&journal, &plan, exact, false);
+    return true;
 }
 
 static void a_reset_is_blamed_on_its_step_and_the_next_follows(void **state)
@@ -115,7 +119,7 @@ static void the_version_1_sample_resumes(void **state)
     size_t bytes = fread(&stored, 1, sizeof(stored), sample);
     fclose(sample);
     assert_int_equal(load(bytes, 1), JOURNAL_RESUMES);
-    assert_true(journal_recover(&journal, &plan, true, false));
+    journal_recover(&journal, &plan, true, false);
     run_plan(sound_chip);
     assert_true(steps[0].number == 9 && steps[0].point.mhz == 2000 && step_count == 4);
 }
