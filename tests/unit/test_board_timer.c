@@ -45,7 +45,7 @@ static void read_clock(enum fake_space space, uint64_t at, uint32_t *value)
     }
     /* Between reading the counter and reading the TSC, where it does the most harm. */
     if (clocks.smi_us != 0 && fake.ns / 1000 >= clocks.next_smi_us) {
-        fake_wait_us(clocks.smi_us);
+        fake_wait_us(clocks.smi_us - random() % 900);
         clocks.next_smi_us = fake.ns / 1000 + clocks.smi_every_us;
     }
 }
@@ -120,13 +120,13 @@ BOARD_TEST(says_so_when_the_timers_cannot_be_reconciled)
 
 BOARD_TEST(is_not_misled_by_smis)
 {
-    /* The longest hides a whole turn of the PIT. */
-    const uint64_t lengths_us[] = {150, 3000, 70000};
+    /* The first is a storm that breaks into every few reads. The last hides a turn of the PIT. */
+    const uint64_t lengths_us[] = {900, 3000, 70000}, gaps_us[] = {11, 1237, 16000};
     for (size_t i = 0; i < COUNT_OF(lengths_us); i++) {
         for (uint64_t first_us = 0; first_us < 5100; first_us += first_us < 60 ? 1 : 997) {
             build((struct clocks){.pit = 100,
                                   .smi_us = lengths_us[i],
-                                  .smi_every_us = i < 2 ? 1237 : 16000,
+                                  .smi_every_us = gaps_us[i],
                                   .next_smi_us = first_us},
                   false);
             timer_open(0);
