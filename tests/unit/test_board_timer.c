@@ -46,7 +46,7 @@ static void read_clock(enum fake_space space, uint64_t at, uint32_t *value)
     /* Between reading the counter and reading the TSC, where it does the most harm. */
     if (clocks.smi_us != 0 && fake.ns / 1000 >= clocks.next_smi_us) {
         fake_wait_us(clocks.smi_us - random() % 900);
-        clocks.next_smi_us = fake.ns / 1000 + clocks.smi_every_us;
+        clocks.next_smi_us = fake.ns / 1000 + clocks.smi_every_us - random() % 16;
     }
 }
 
@@ -121,7 +121,7 @@ BOARD_TEST(says_so_when_the_timers_cannot_be_reconciled)
 BOARD_TEST(is_not_misled_by_smis)
 {
     /* The first is a storm that breaks into every few reads. The last hides a turn of the PIT. */
-    const uint64_t lengths_us[] = {900, 3000, 70000}, gaps_us[] = {11, 1237, 16000};
+    const uint64_t lengths_us[] = {900, 3000, 70000}, gaps_us[] = {20, 1237, 16000};
     for (size_t i = 0; i < COUNT_OF(lengths_us); i++) {
         for (uint64_t first_us = 0; first_us < 5100; first_us += first_us < 60 ? 1 : 997) {
             build((struct clocks){.pit = 100,
