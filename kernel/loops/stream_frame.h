@@ -1,7 +1,7 @@
 /*
- * For assembly files: the sweeps around a path's inner loops. A path defines PATH_enter,
- * PATH_rewind and PATH_leave, and PATH_rows, which takes AT to END or jumps to label 2 at a
- * difference.
+ * For assembly files: the sweeps around a path's inner loops. PATH_rows takes AT to END, or jumps
+ * to label 2 at a difference. A path also defines PATH_enter, PATH_rewind, PATH_differs and
+ * PATH_leave. If a pointer has changed, the sweep is not counted, which the caller sees.
  */
 #pragma once
 
@@ -26,14 +26,20 @@
 1:  mov JOB_FROM(JOB), AT
     mov JOB_TO(JOB), END
     \path\()_rows \name, \mode
-    mov (STACK), JOB
+    cmp (STACK), JOB
+    jne 9f
+    cmp JOB_TO(JOB), END
+    jne 9f
     \path\()_rewind
     decl JOB_LEFT(JOB)
     incl JOB_DONE(JOB)
     mov JOB_DONE(JOB), %eax
     cmp JOB_SWEEPS(JOB), %eax
     jb 1b
-2:  pop JOB
+    jmp 9f
+2:  mov (STACK), JOB
+    \path\()_differs
+9:  pop JOB
     mov AT, JOB_STOP(JOB)
     \path\()_leave
     BLOCK_RETURN \name

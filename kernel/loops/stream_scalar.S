@@ -16,7 +16,11 @@
     add JOB_REWIND(JOB), %edx
 .endm
 
-/* The differences are already saved if there were any. */
+.macro scalar_differs
+    mov %eax, JOB_DIFFERENCES(JOB)
+    mov %ebp, JOB_DIFFERENCES + 4(JOB)
+.endm
+
 .macro scalar_leave
     mov %ecx, JOB_LANES(JOB)
     mov %edx, JOB_LANES + 4(JOB)
@@ -53,9 +57,7 @@
     xor %edx, %ebx
     add %ebp, %ecx
     add %ebp, %edx
-    mov (STACK), END
-    mov %eax, JOB_DIFFERENCES(END)
-    mov %ebx, JOB_DIFFERENCES + 4(END)
+    mov %ebx, %ebp /* EBX is about to be the job's again */
     jmp 2f
 
     /* After a bad word, single words lead up to the next four. */
@@ -76,7 +78,8 @@
     cmp END, AT
     jb 5b
     LOOP_END \name
-6:  .ifc \mode, rewrite
+6:  mov (STACK), JOB
+    .ifc \mode, rewrite
     add %ebp, %ecx
     add %ebp, %edx
     .endif

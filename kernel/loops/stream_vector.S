@@ -127,6 +127,9 @@ WIDE avx512, vpxord
 
     .macro \path\()_save lane, place, difference, unused
     \move %\v\lane, JOB_LANES + \bytes * \lane(JOB)
+    .endm
+
+    .macro \path\()_save_difference lane, place, difference, unused
     \move %\v\difference, JOB_DIFFERENCES + \bytes * \place(JOB)
     .endm
 
@@ -188,9 +191,13 @@ WIDE avx512, vpxord
     EACH \path\()_vector, 0, 0
     .endm
 
+    .macro \path\()_differs
+    EACH \path\()_save_difference, 0
+    EACH \path\()_save_difference, 1
+    .endm
+
     .macro \path\()_leave
-    EACH \path\()_save, 0
-    EACH \path\()_save, 1
+    EACH \path\()_save
     .if \bytes > 16
     vzeroupper
     .endif
