@@ -157,11 +157,12 @@ bool disk_ready(void)
     if (!disk.open || disk.read_only) {
         return false;
     }
-    if (!is_our_volume()) {
+    /* For good, since firmware can take many seconds to give up on a disk that has gone. */
+    disk.open = is_our_volume();
+    if (!disk.open) {
         store_tell("the stick has been removed or exchanged, so the log is not saved");
-        return false;
     }
-    return true;
+    return disk.open;
 }
 
 static bool read_for_fat(void *context, uint32_t sector, uint8_t *bytes)

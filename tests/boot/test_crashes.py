@@ -15,7 +15,8 @@ from project import cacherot
 
 LOOPS = 3
 SPIN_WITHOUT_INTERRUPTS = bytes.fromhex("fa eb fe")
-WATCHDOG = ["-global", "ICH9-LPC.noreboot=false"]
+# QEMU's TCO timer runs on through a reset, and would strike again while OVMF starts.
+WATCHDOG = dict(extra=["-device", "i6300esb"])
 long = pytest.mark.long
 on_both = pytest.mark.parametrize("firmware", ["bios", "uefi64"])
 on_bios_and_later_uefi = pytest.mark.parametrize("firmware",
@@ -23,7 +24,9 @@ on_bios_and_later_uefi = pytest.mark.parametrize("firmware",
 
 
 def options(passes, more=""):
-    return f"plan=quick\nloops=alu,mul,l1d\nload=single\nms=10\npasses={passes}\nend=exit\n{more}"
+    """Without replays, since a gap takes in the step numbers that those might have used."""
+    return (f"plan=quick\nloops=alu,mul,l1d\nload=single\nms=10\nreplays=0\npasses={passes}\n"
+            f"end=exit\n{more}")
 
 
 def stick_for(tmp_path, passes, more=""):
@@ -54,11 +57,14 @@ def finish(tmp_path, boot, firmware="bios", status=PASSED, **machine_options):
     return machine.log
 
 
-def report(tmp_path, stick):
-    (tmp_path / "cacherot.log").write_bytes(stick.read("cacherot.log"))
-    result = cacherot("report", "--json", tmp_path / "cacherot.log", timeout=300)
-    assert result.returncode in (0, 1), result.stderr
-    return json.loads(result.stdout)
+def assert_report_agrees(tmp_path, stick, log):
+    path = tmp_path / "cacherot.log"
+    path.write_bytes(stick.read("cacherot.log"))
+    found = json.loads(cacherot("report", "--json", path, timeout=300).stdout)
+    assert (found["steps"], found["faults"]) == (len(log.all("begin")), len(log.all("fault")))
+    assert found["damaged_lines"] == found["duplicate_records"] == 0
+    for lost in lost_steps(log):
+        assert f"records of steps {lost[0]} to {lost[-1]}" in str(found)
 
 
 def changed_sectors(old, new):
@@ -83,8 +89,8 @@ def assert_one_run_with_each_step_once(log):
 
 @on_both
 def test_a_run_outlives_a_triple_fault_a_hang_and_a_power_cut(tmp_path, firmware):
-    stick = stick_for(tmp_path, 6, "watchdog=4")
-    with Qemu(tmp_path, usb(stick), firmware, serial=False, gdb=True, extra=WATCHDOG) as machine:
+    stick = stick_for(tmp_path, 6, "watchdog=5")
+    with Qemu(tmp_path, usb(stick), firmware, serial=False, gdb=True, **WATCHDOG) as machine:
         gdb = Gdb(machine.gdb_path, timeout=machine.seconds)
         run_to(gdb, "loop_enter", times=2)
         gdb.set_register("cr3", 0xe0000000)
@@ -104,9 +110,7 @@ def test_a_run_outlives_a_triple_fault_a_hang_and_a_power_cut(tmp_path, firmware
     assert set(numbers(log, "begin")) - set(numbers(log, "step")) == {2, 5}
     (lost,) = lost_steps(log)
     assert 11 in lost and len(lost) <= LOOPS
-    found = report(tmp_path, stick)
-    assert (found["faults"], found["gaps"], found["damaged_lines"]) == (3, 1, 0)
-    assert found["duplicate_records"] == 0
+    assert_report_agrees(tmp_path, stick, log)
     stick.check_file_system()
 
 
@@ -136,8 +140,7 @@ def test_kills_at_seeded_moments_lose_one_point_each_at_most(tmp_path, firmware,
     assert log.records[:len(saved)] == saved
     assert_one_run_with_each_step_once(log)
     assert len(lost_steps(log)) == kills and max(map(len, lost_steps(log))) <= LOOPS
-    found = report(tmp_path, stick)
-    assert (found["gaps"], found["damaged_lines"], found["duplicate_records"]) == (kills, 0, 0)
+    assert_report_agrees(tmp_path, stick, log)
     assert other.path.read_bytes() == untouched
 
 
@@ -179,7 +182,7 @@ def test_a_full_stick_is_reported_and_keeps_what_it_had(tmp_path, firmware):
     assert b"pass" in stick.read("summary.txt").lower()
 
 
-@on_bios_and_later_uefi
+@pytest.mark.parametrize("firmware", [pytest.param("bios", marks=long), "uefi64"])
 def test_a_stick_that_is_pulled_out_is_reported(tmp_path, firmware):
     with Qemu(tmp_path, usb(stick_for(tmp_path, 3)), firmware, gdb=True) as machine:
         gdb = Gdb(machine.gdb_path, timeout=machine.seconds)

@@ -31,7 +31,7 @@ def test_shows_the_run_saves_the_log_and_leaves_the_image_alone(tmp_path):
     (saved,) = tmp_path.iterdir()
     log = Log(saved.read_bytes())
     assert log.one("boot")["arch"] == "i686" and len(log.all("cpu")) == 3
-    assert result.stdout.split()[:-9] == log.text.split() and saved.name in result.stdout
+    assert result.stdout.split(f"The whole log is in {saved.name}")[0].split() == log.text.split()
     assert IMAGE.read_bytes() == before
 
 
