@@ -57,7 +57,9 @@ static bool is_worth_keeping(const struct oops_reader *reader)
 {
     const struct crash *crash = &reader->crash;
     bool from_x86 = crash->mode_bits != 0 || crash->code_bytes > 0;
-    return reader->seen.open && (from_x86 || crash->notice != NULL);
+    bool says_something =
+        crash->vector != VECTOR_UNKNOWN || reader->seen.has_registers || crash->code_bytes > 0;
+    return reader->seen.open && ((from_x86 && says_something) || crash->notice != NULL);
 }
 
 static void finish(struct oops_reader *reader)

@@ -251,6 +251,9 @@ static void read_detail(struct oops_reader *reader)
 void oops_read_dump(struct oops_reader *reader)
 {
     const char **at = &reader->scanner.at;
+    if (strncmp(*at, "rIP", strlen("rIP")) == 0) {
+        return; /* KVM's word for a guest's */
+    }
     if (scan_key(at, "RIP")) {
         read_ip_line(reader, 64);
     } else if (scan_key(at, "EIP")) {

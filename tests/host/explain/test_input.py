@@ -40,6 +40,8 @@ FORMS = {
     "json string": '{"log": "' + STAMPED.replace("\n", "\\n") + '"}',
     "upper case": STAMPED.upper(),
     "title first": "Subject: general protection fault in foo\nan error code: 5\n\n" + STAMPED,
+    "other talk of RIP": "RIP: a routing protocol\n"
+                         + REPORT.replace("RAX", "kvm: guest rIP: 0x7f0000001000\nRAX"),
     "user registers after": REPORT + "RIP: 0033:0x7f0000001000\nCode: <0f> 05\n"
                                      "RBX: 0000000000000001 RCX: 0000000000000002\n",
     "warning after": REPORT + oops("WARNING: CPU: 1 PID: 2 at a.c:3", "0f 0b"),
