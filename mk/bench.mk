@@ -1,6 +1,6 @@
 # `make bench`: `cacherot bench`, with the 32-bit program that times the i686 kernel's paths.
 
-BENCH_PACKAGES := stress-ng memtester stressapptest
+BENCH_PACKAGES := stress-ng memtester stressapptest llvm-19
 BENCH_I686 := $(BUILD)/cacherot-bench-i686
 BENCH_I686_FLAGS := $(HOST_FLAGS) $(FLAGS_i686) -fno-pie
 BENCH_I686_SOURCES := $(addprefix host/bench/,main_i686.c measure.c limit.c) host/hardware.c

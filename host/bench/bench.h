@@ -7,6 +7,8 @@
 
 #include <jansson.h>
 
+#define BENCH_USUAL_ROUNDS 3u
+
 struct bench_options {
     uint32_t loops; /* a bit for each enum loop_id */
     uint32_t rounds;

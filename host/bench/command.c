@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define USUAL_ROUNDS 3u
 #define MOST_ROUNDS 100u
 #define ALL_LOOPS (BIT(LOOP_COUNT) - 1)
 #define QUICK_LOOPS                                                                                \
@@ -69,7 +68,7 @@ static int read_options(int argc, char **argv, struct bench_options *options)
         options->loops = options->quick ? QUICK_LOOPS : ALL_LOOPS;
     }
     if (options->rounds == 0) {
-        options->rounds = options->quick ? 1 : USUAL_ROUNDS;
+        options->rounds = options->quick ? 1 : BENCH_USUAL_ROUNDS;
     }
     return status;
 }

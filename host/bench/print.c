@@ -1,6 +1,7 @@
 /* The tables, drawn from the JSON so that the two cannot disagree. */
 #include "bench/bench.h"
 
+#include "analyze/beside_bench.h"
 #include "command.h"
 #include "words.h"
 
@@ -103,6 +104,7 @@ void bench_print(const json_t *result)
                 print_bytes_row);
     print_table(result, false, "\nloop       arch    path               GHz  a cycle\n",
                 print_operations_row);
+    print_predicted_beside_measured(json_object_get(result, "predicted"));
     print_miss_rates(json_object_get(result, "miss_rates"));
     print_evictions(json_object_get(result, "evictions"));
 

@@ -1,5 +1,6 @@
 #include "bench/bench.h"
 
+#include "analyze/beside_bench.h"
 #include "cpu/hierarchy.h"
 
 #include <string.h>
@@ -99,10 +100,11 @@ json_t *bench_result(const struct bench *bench)
     }
     bool tests_a_cache = bench->options.loops & (BIT(LOOP_L1D) | BIT(LOOP_L2) | BIT(LOOP_L3));
     json_t *evictions = tests_a_cache ? check_evictions() : NULL;
+    json_t *predicted = predicted_beside_measured(loops, paths, bench->skipped);
     struct cpu_identity cpu = subject_setup(&(struct subject){0}).cpu;
-    return json_pack("{si so? sb sf sI so so so so? sO}", "v", RESULT_VERSION, "cpu",
+    return json_pack("{si so? sb sf sI so so so so? so? sO}", "v", RESULT_VERSION, "cpu",
                      json_string(cpu.brand), "virtual", cpu.hypervisor[0] != '\0', "seconds",
                      seconds_now() - bench->start_seconds, "mismatches", mismatches, "loops", loops,
-                     "paths", paths, "miss_rates", miss_rates, "evictions", evictions, "skipped",
-                     bench->skipped);
+                     "paths", paths, "miss_rates", miss_rates, "evictions", evictions, "predicted",
+                     predicted, "skipped", bench->skipped);
 }

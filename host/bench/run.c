@@ -12,8 +12,8 @@
 
 #define MAIN_SECONDS 0.4
 #define OTHER_SECONDS 0.05
-/* No peer starts after this, which keeps the usual run under two minutes on a busy machine too. */
-#define PEER_SECONDS_PER_ROUND 28
+/* Past this only the first round's loops run, which keeps a busy machine to two minutes too. */
+#define MOST_SECONDS_PER_ROUND 32
 
 static void add_entry(struct bench *bench, enum role role, struct subject subject)
 {
@@ -124,17 +124,22 @@ static void measure_entry(struct bench *bench, struct entry *entry)
          measure(&entry->subject, seconds, &entry->figures));
 }
 
+static bool time_is_up(const struct bench *bench)
+{
+    uint32_t rounds = MAX(BENCH_USUAL_ROUNDS, bench->options.rounds);
+    return seconds_now() > bench->start_seconds + MOST_SECONDS_PER_ROUND * rounds;
+}
+
 /* A slow peer runs in the first round only. */
 static void run_peers(struct bench *bench, struct entry *entry, uint32_t round)
 {
-    double end = bench->start_seconds + PEER_SECONDS_PER_ROUND * MAX(3, bench->options.rounds);
     for (size_t peer = 0; peer < PEER_COUNT; peer++) {
         if (!peer_suits(peer, entry->subject.id) || (round > 0 && peer_is_slow(peer))) {
             continue;
         }
         double rate = 0;
         const char *failure =
-            seconds_now() < end ? peer_run(peer, entry->figures.bytes, &rate) : "the time was up";
+            time_is_up(bench) ? "the time was up" : peer_run(peer, entry->figures.bytes, &rate);
         double *best = &entry->peer_bytes_per_s[peer];
         if (failure == NULL) {
             *best = MAX(*best, rate);
@@ -163,6 +168,10 @@ void bench_run(struct bench *bench)
     plan(bench);
     for (uint32_t round = 0; round < bench->options.rounds; round++) {
         LIST_EACH (entry, bench->entries) {
+            if (round > 0 && time_is_up(bench)) {
+                skip(bench, "part of the later rounds", "the time was up on a busy machine");
+                break;
+            }
             if (shows_progress) {
                 fprintf(stderr, "\rRound %u of %u: %-10s", round + 1, bench->options.rounds,
                         loop_by_id(entry->subject.id)->name);
