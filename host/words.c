@@ -1,7 +1,10 @@
 #include "words.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct words words(const char *format, ...)
@@ -57,4 +60,13 @@ struct words duration(double ms)
         }
     }
     return words("%s ms", rounded(ms).chars);
+}
+
+bool read_whole_number(const char *text, int64_t least, int64_t most, struct reading *number)
+{
+    char *end;
+    errno = 0;
+    *number = known(strtoll(text, &end, 10));
+    return isdigit((uint8_t)text[0]) && *end == '\0' && errno == 0 && number->value >= least &&
+           number->value <= most;
 }

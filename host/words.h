@@ -15,3 +15,6 @@ struct words grouped(uint64_t number);                  /* 12,345 */
 struct words counted(uint64_t count, const char *noun); /* 1 step, 2 steps */
 struct words rounded(double number);                    /* 0.0012, 1.5, 35, 1,200 */
 struct words duration(double ms);                       /* 20 ms, 1.5 s, 3 min, 2.5 h */
+
+/* Digits only, from `least` to `most`. */
+bool read_whole_number(const char *text, int64_t least, int64_t most, struct reading *number);

@@ -289,11 +289,7 @@ _Noreturn void kernel_main(uint32_t magic, uint32_t info_address)
     boot(magic, info_address);
     struct trap trap;
     if (!core_guard(test, &trap)) {
-        struct fault fault = {.kind = FAULT_EXCEPTION};
-        fault_keep_trap(&fault, &trap);
-        fault_conclude(&fault, UNIT_UNKNOWN, "the exception came in the harness, between steps");
-        log_fault(&(struct fault_place){.processor = machine.processors[0]}, &fault);
-        log_error("harness", "exception %u at 0x%zx", trap.vector, (size_t)trap.ip);
+        log_harness_crash(machine.processors[0], &trap);
         stopped_by = "The harness itself crashed.";
     }
     end(conclude());

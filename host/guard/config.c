@@ -81,7 +81,7 @@ static bool read_line(struct config *config, const char *place, char *line)
     *value++ = '\0';
     if (strcasecmp(tidy(line), "version") == 0) {
         struct reading version;
-        return whole_number(tidy(value), 1, CONFIG_VERSION, &version) ||
+        return read_whole_number(tidy(value), 1, CONFIG_VERSION, &version) ||
                !complain("%sthis release reads version %d, not '%s'", place, CONFIG_VERSION, value);
     }
     return settings_set(config->section, place, line, tidy(value));

@@ -1,23 +1,16 @@
 #include "guard/events.h"
 
 #include "command.h"
-#include "guard/tasks.h"
+#include "perf.h"
+#include "system_file.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#define READ_MISSES(cache) ((cache) | PERF_COUNT_HW_CACHE_RESULT_MISS << 16)
-#define DATA_MISSES READ_MISSES(PERF_COUNT_HW_CACHE_L1D)
-#define CODE_MISSES READ_MISSES(PERF_COUNT_HW_CACHE_L1I)
 #define MILLION 1000000
 #define MOST_RAW_DIGITS 16
-
-/* Where the PMU's number goes in a generic event's config (linux/perf_event.h, from 5.13). */
-#define PMU_SHIFT 32
 
 static const struct event named_events[] = {
     {"misses", PERF_TYPE_HW_CACHE, 2, {DATA_MISSES, CODE_MISSES}, 100 * MILLION},
@@ -64,13 +57,12 @@ struct words event_names(void)
 static int open_counter(uint32_t type, uint64_t config, pid_t thread)
 {
     struct perf_event_attr attributes = {
-        .size = sizeof(attributes),
         .type = type,
         .config = config,
         .inherit = true,
         .exclude_kernel = type != PERF_TYPE_SOFTWARE || config != PERF_COUNT_SW_CONTEXT_SWITCHES,
     };
-    return (int)syscall(SYS_perf_event_open, &attributes, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    return perf_open(attributes, thread);
 }
 
 /* Returns errno, or 0. A hybrid CPU has a PMU for each kind of core, and needs a counter on each.
@@ -80,8 +72,8 @@ static int add_part(struct counters *counters, uint32_t type, uint64_t config, p
     bool generic = type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
     uint64_t pmus[2] = {0};
     if (generic) {
-        pmus[0] = MAX(number_in_file("/sys/bus/event_source/devices/cpu_core/type"), 0);
-        pmus[1] = MAX(number_in_file("/sys/bus/event_source/devices/cpu_atom/type"), 0);
+        pmus[0] = perf_pmu_of(CORE_PERFORMANCE);
+        pmus[1] = perf_pmu_of(CORE_EFFICIENCY);
     }
     int cause = 0;
     for (size_t i = 0; i < (pmus[1] != 0 ? 2u : 1u); i++) {

@@ -1,6 +1,7 @@
 #include "guard/hold.h"
 
 #include "command.h"
+#include "system_file.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -29,7 +29,7 @@ static bool take_option(struct request *request, int option, const char *as_type
     case 'r':
         return settings_set(&request->settings, "", "refresh_ms", optarg);
     case 'p':
-        return whole_number(optarg, 1, INT_MAX, &request->pid) ||
+        return read_whole_number(optarg, 1, INT_MAX, &request->pid) ||
                !complain("--pid must be a process id, not '%s'", optarg);
     case 'c':
         request->config = optarg;

@@ -2,9 +2,6 @@
 
 #include "command.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define USUAL_EVENT "misses"
@@ -12,15 +9,6 @@
 #define USUAL_REFRESH_MS 1000
 #define MOST_THRESHOLD INT64_C(1000000000000)
 #define MOST_REFRESH_MS 86400000
-
-bool whole_number(const char *text, int64_t least, int64_t most, struct reading *number)
-{
-    char *end;
-    errno = 0;
-    *number = known(strtoll(text, &end, 10));
-    return isdigit((uint8_t)text[0]) && *end == '\0' && errno == 0 && number->value >= least &&
-           number->value <= most;
-}
 
 bool settings_set(struct settings *settings, const char *place, const char *key, const char *value)
 {
@@ -30,16 +18,16 @@ bool settings_set(struct settings *settings, const char *place, const char *key,
         fine = event_by_name(value, &settings->event);
         allowed = words("one of %s", event_names().chars);
     } else if (strcasecmp(key, "threshold") == 0) {
-        fine = whole_number(value, 0, MOST_THRESHOLD, &settings->threshold);
+        fine = read_whole_number(value, 0, MOST_THRESHOLD, &settings->threshold);
         allowed =
             words("a whole number of events a second, up to %s", grouped(MOST_THRESHOLD).chars);
     } else if (strcasecmp(key, "duty") == 0) {
         size_t length = strlen(value);
         length -= length > 0 && value[length - 1] == '%';
-        fine = whole_number(words("%.*s", (int)length, value).chars, 1, 100, &settings->duty);
+        fine = read_whole_number(words("%.*s", (int)length, value).chars, 1, 100, &settings->duty);
         allowed = words("a whole percentage from 1 to 100");
     } else if (strcasecmp(key, "refresh_ms") == 0) {
-        fine = whole_number(value, 0, MOST_REFRESH_MS, &settings->refresh_ms);
+        fine = read_whole_number(value, 0, MOST_REFRESH_MS, &settings->refresh_ms);
         allowed = words("a whole number of milliseconds up to a day, or 0 for never");
     } else {
         return !complain(

@@ -15,9 +15,6 @@ struct settings {
 /* Takes a key as the config file spells it. Complains, after `place`, of a bad key or value. */
 bool settings_set(struct settings *settings, const char *place, const char *key, const char *value);
 
-/* Digits only, from `least` to `most`. */
-bool whole_number(const char *text, int64_t least, int64_t most, struct reading *number);
-
 /* Lays `over` on `settings`. A threshold is dropped with the event that it was meant for. */
 void settings_overlay(struct settings *settings, const struct settings *over);
 

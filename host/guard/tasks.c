@@ -2,6 +2,7 @@
 
 #include "allocate.h"
 #include "command.h"
+#include "system_file.h"
 #include "words.h"
 
 #include <dirent.h>
@@ -16,31 +17,6 @@ struct queue {
     LIST(pid_t) processes;
 };
 
-/* The caller frees it. NULL if the file is absent or empty. */
-static char *read_whole(const char *path)
-{
-    FILE *file = fopen(path, "re");
-    if (file == NULL) {
-        return NULL;
-    }
-    char *text = NULL;
-    size_t capacity = 0;
-    if (getdelim(&text, &capacity, '\0', file) < 0) {
-        free(text);
-        text = NULL;
-    }
-    fclose(file);
-    return text;
-}
-
-int64_t number_in_file(const char *path)
-{
-    char *text = read_whole(path);
-    int64_t number = text != NULL ? strtoll(text, NULL, 10) : -1;
-    free(text);
-    return number;
-}
-
 static struct words thread_file(pid_t thread, const char *name)
 {
     return words("/proc/%d/task/%d/%s", thread, thread, name);
@@ -48,7 +24,7 @@ static struct words thread_file(pid_t thread, const char *name)
 
 static void add_children(struct queue *queue, pid_t thread, pid_t spared)
 {
-    char *text = read_whole(thread_file(thread, "children").chars);
+    char *text = text_in_file(thread_file(thread, "children").chars);
     for (char *next = text; next != NULL;) {
         pid_t child = (pid_t)strtol(next, &next, 10);
         if (child <= 0) {
@@ -95,7 +71,7 @@ bool family_is_visible(void)
 struct task task_read(pid_t thread)
 {
     struct task task = {0};
-    char *text = read_whole(thread_file(thread, "stat").chars);
+    char *text = text_in_file(thread_file(thread, "stat").chars);
     /* The name is in brackets, and may hold any character. */
     const char *name = text != NULL ? strchr(text, '(') : NULL;
     char *rest = name != NULL ? strrchr(name, ')') : NULL;

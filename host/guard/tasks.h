@@ -32,6 +32,3 @@ static inline bool task_has_ended(struct task task)
 {
     return task.state == 0 || (task.state == 'Z' && task.threads <= 1);
 }
-
-/* For a file of /proc or /sys; -1 if it is absent. */
-int64_t number_in_file(const char *path);

@@ -1,16 +1,14 @@
 #include "vm/vm.h"
 
 #include "log/reader.h"
+#include "saved_log.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <getopt.h>
-#include <jansson.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 /* What `end=exit` makes of QEMU's exit status. */
@@ -120,30 +118,6 @@ static bool read_arguments(int argc, char **argv, struct vm_settings *settings)
     return !config.cut;
 }
 
-/* Never an existing file, but for /dev/null. */
-static int create_log(struct vm_settings *settings, char *name, size_t capacity)
-{
-    const int new_file = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
-    int log = -1;
-    if (settings->log != NULL) {
-        bool device = strcmp(settings->log, "/dev/null") == 0;
-        log = open(settings->log, device ? O_WRONLY | O_CLOEXEC : new_file, 0666);
-    } else {
-        time_t now = time(NULL);
-        size_t stem = strftime(name, capacity, "cacherot-%Y%m%d-%H%M%S", localtime(&now));
-        settings->log = name;
-        for (uint32_t n = 1; n == 1 || (log < 0 && errno == EEXIST); n++) {
-            snprintf(name + stem, capacity - stem, n == 1 ? ".log" : "-%u.log", n);
-            log = open(name, new_file, 0666);
-        }
-    }
-    if (log < 0) {
-        complain("cannot create %s: %s; name a new file with --log", settings->log,
-                 strerror(errno));
-    }
-    return log;
-}
-
 static void take_record(void *context, const struct log_entry *entry)
 {
     struct run *run = context;
@@ -219,26 +193,13 @@ static int judge(int status, const struct vm_settings *settings, const struct ru
     return complain(stopped_by != 0 ? "the run was stopped" : "QEMU ended before the run did");
 }
 
-static void print_json(int exit_status, const struct run *run, const char *log_or_null)
-{
-    static const char *const results[] = {"pass", "fail", "error"};
-    json_t *result =
-        json_pack("{s:s, s:I, s:I, s:b, s:o?}", "result", results[exit_status], "steps",
-                  (json_int_t)run->steps, "faults", (json_int_t)run->faults, "emulated", true,
-                  "log", log_or_null != NULL ? json_string(log_or_null) : NULL);
-    json_dumpf(result, stdout, JSON_INDENT(2));
-    putchar('\n');
-    json_decref(result);
-}
-
 static int run_vm(int argc, char **argv)
 {
     struct vm_settings settings = {.cpu = "max", .cores = 2, .memory_mib = 256, .seconds = 3600};
-    char log_name[64];
     int stick, log, serial;
     if (!read_arguments(argc, argv, &settings) ||
         (stick = vm_copy_stick(settings.image, settings.config)) < 0 ||
-        (log = create_log(&settings, log_name, sizeof(log_name))) < 0) {
+        (log = saved_log_create(&settings.log)) < 0) {
         return EXIT_USAGE;
     }
     struct run run = {.quiet = settings.json};
@@ -251,13 +212,9 @@ static int run_vm(int argc, char **argv)
     if (!logged && strcmp(settings.log, "/dev/null") != 0) {
         unlink(settings.log);
     }
-    if (settings.json) {
-        print_json(exit_status, &run, logged ? settings.log : NULL);
-    } else if (logged) {
-        fputs("\nThe whole log is in ", stdout);
-        print_inert(stdout, settings.log);
-        puts("; `cacherot report` reads it.");
-    }
+    saved_log_conclude(
+        (struct run_result){exit_status, run.steps, run.faults, true, logged ? settings.log : NULL},
+        settings.json);
     return exit_status;
 }
 

@@ -80,6 +80,9 @@ static struct reading dts_celsius(const struct sensors *sensors, uint64_t status
 struct reading sensors_celsius(const struct sensors *sensors)
 {
     uint32_t tctl = 0;
+    if (sensors->read_celsius != NULL) {
+        return sensors->read_celsius();
+    }
     if (sensors->heat_source == INTEL_DTS) {
         return dts_celsius(sensors, msr_or_zero(MSR_THERMAL_STATUS));
     }

@@ -12,6 +12,8 @@ struct sensors {
     const char *missing[SENSORS]; /* why it cannot be read, or NULL */
     int32_t limit_celsius;        /* a safe default, below the CPU's own limit; 0 with no sensor */
 
+    struct reading (*read_celsius)(void); /* optional: a source from outside, such as an OS */
+
     /* Private. */
     uint8_t voltage_source, heat_source;
     int32_t heat_origin_celsius;

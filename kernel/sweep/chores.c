@@ -164,7 +164,7 @@ void chores_do(struct worker *worker)
         check_heat(worker);
         worker->heat_due = now + us_to_ticks(HEAT_CHECK_US);
     }
-    worker->stopped |= crew.too_hot;
+    worker->stopped |= crew.too_hot || crew.called_off;
     if (crew.pause_wanted != 0) {
         pause_for_others();
     }

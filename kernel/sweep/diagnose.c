@@ -80,7 +80,9 @@ bool locate_reported_word(struct worker *worker, struct fault *fault)
         .home = worker->processor->needs.home,
         .clean = worker->clean,
         .verified = worker->verified,
-        .disturbed = upset_by_a_core || had_smi || worker->passes_until_settled > 0,
+        /* An OS takes interrupts and runs other threads, which replace lines unseen. */
+        .disturbed =
+            machine.under_os || upset_by_a_core || had_smi || worker->passes_until_settled > 0,
         .emulated = machine.emulated,
         .virtual_addresses = machine.under_os,
         .park_others = park_others,

@@ -67,6 +67,16 @@ void step_announce(const struct step *step, const struct team *team)
     }
 }
 
+void step_tell_skipped(const struct step *step, const char *why)
+{
+    static const char *told[LOOP_COUNT];
+    if (told[step->workload.loop] != why) {
+        told[step->workload.loop] = why;
+        log_skip(loop_by_id(step->workload.loop)->name, "on %s, %s",
+                 step->core == ALL_CORES ? "all cores at once" : "some cores", why);
+    }
+}
+
 static void add_harness_fault(struct processor *processor, enum job_end end,
                               const struct trap *trap)
 {

@@ -7,6 +7,9 @@
 /* The `begin` records. */
 void step_announce(const struct step *step, const struct team *team);
 
+/* A skip for a step that assign_step() refused, unless that loop's last had the same reason. */
+void step_tell_skipped(const struct step *step, const char *why);
+
 /* Returns when every core of the team has finished or been given up. */
 void step_run(const struct step *step, const struct team *team);
 

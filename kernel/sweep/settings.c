@@ -6,10 +6,6 @@
 #include "sweep/machine.h"
 #include "sweep/survey.h"
 
-#define COOLING_MARGIN_CELSIUS 5
-#define COOLING_POLL_US 250000
-#define COOLING_POLLS 120
-
 static bool changed;
 static struct operating_point wanted;
 static const struct progress *recovered;

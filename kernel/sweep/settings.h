@@ -3,6 +3,10 @@
 
 #include "sweep/progress.h"
 
+#define COOLING_MARGIN_CELSIUS 5
+#define COOLING_POLL_US 250000
+#define COOLING_POLLS 120
+
 /* After a crash past stock: puts the journal's originals back, and probes again. */
 void settings_recover(const struct progress *progress, uint32_t core_count);
 

@@ -135,16 +135,6 @@ static struct step_outcome take_step(struct run *run, const struct step *step)
     return outcome;
 }
 
-static void tell_skipped(const struct step *step, const char *why)
-{
-    static const char *told[LOOP_COUNT];
-    if (told[step->workload.loop] != why) {
-        told[step->workload.loop] = why;
-        log_skip(loop_by_id(step->workload.loop)->name, "on %s, %s",
-                 step->core == ALL_CORES ? "all cores at once" : "some cores", why);
-    }
-}
-
 const char *sweep(struct run *run)
 {
     struct step *step = &run->journal.step;
@@ -153,7 +143,7 @@ const char *sweep(struct run *run)
         struct step_outcome outcome = {.ending = STEP_SKIPPED};
         const char *why = assign_step(step, &team);
         if (why != NULL) {
-            tell_skipped(step, why);
+            step_tell_skipped(step, why);
         } else if ((step->visit != visit || store_wants_save()) && !enter_point(run, step)) {
             outcome.ending = STEP_REFUSED;
             run->plan.points.some_skipped = true;

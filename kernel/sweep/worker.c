@@ -5,6 +5,7 @@
 
 /* A step may run over while it finishes its passes, but not for ever. */
 #define MOST_OVERRUN_US UINT64_C(120000000)
+#define LONGEST_ABSENCE_US 5000000
 #define ONE_PASS 0
 
 struct crew crew;
@@ -28,6 +29,16 @@ bool worker_call(struct worker *worker, void (*function)(void *data), uint64_t d
     return end == SANDBOX_RETURNED;
 }
 
+/* Time in which the whole program stood still, as after Ctrl-Z, is not held against the loop. */
+static bool has_overrun(struct worker *worker, uint64_t now)
+{
+    if (now - worker->seen_ticks > us_to_ticks(LONGEST_ABSENCE_US) && machine.under_os) {
+        worker->give_up_ticks += now - worker->seen_ticks;
+    }
+    worker->seen_ticks = now;
+    return now > worker->give_up_ticks;
+}
+
 /* Runs to the first end of a pass after `finish_ticks`. False if a fault upset the phase. */
 static bool run_passes(struct worker *worker, uint64_t finish_ticks)
 {
@@ -48,7 +59,7 @@ static bool run_passes(struct worker *worker, uint64_t finish_ticks)
         }
         uint64_t now = ticks_now();
         bool done = box->status == LOOP_PASS_DONE && now >= box->finish_ticks;
-        if (!done && now > worker->give_up_ticks) {
+        if (has_overrun(worker, now) && !done) {
             diagnose_hang(worker, NULL, "the loop was still in a pass two minutes after its time");
         }
         /* Also at the end, or a step of a few long slices would never be governed. */
@@ -179,7 +190,7 @@ static void measure(struct worker *worker)
     sensors_mark(&processor->controls.sensors);
     clock_meter_start(&processor->controls.clock, &meter);
     counters_start(&processor->counters);
-    worker->start_ticks = ticks_now();
+    worker->start_ticks = worker->seen_ticks = ticks_now();
     worker->give_up_ticks =
         worker->start_ticks + us_to_ticks(step->ms * UINT64_C(1000) + MOST_OVERRUN_US);
     chores_begin(worker, phases);

@@ -12,6 +12,7 @@ struct crew {
     _Atomic uint32_t pause_wanted; /* by this many cores */
     _Atomic uint32_t upsets;       /* times that a core has evicted or flushed on purpose */
     _Atomic bool too_hot;
+    _Atomic bool called_off; /* for good: this step ends early, and is the last */
 };
 
 extern struct crew crew;
@@ -23,7 +24,7 @@ struct worker {
     struct box *box;
     const struct loop *loop;
 
-    uint64_t start_ticks, give_up_ticks;
+    uint64_t start_ticks, give_up_ticks, seen_ticks;
     bool stopped;
 
     /* What is known of the buffer's lines. */

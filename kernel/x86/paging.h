@@ -9,6 +9,11 @@ struct region {
     size_t bytes;
 };
 
+static inline bool region_holds(struct region region, uintptr_t address)
+{
+    return address - (uintptr_t)region.start < region.bytes;
+}
+
 /* Hands out zeroed pages for tables; NULL when there are no more. */
 struct table_source {
     uintptr_t *(*take)(struct table_source *source);

@@ -11,7 +11,6 @@
 /* Counted in rounds, so that a pause of the whole machine costs only one of them. */
 #define GRACE_ROUNDS 4
 #define GRACE_ROUND_US 500000
-#define ARITHMETIC_AND_DIRECTION_FLAGS 0xcd5
 
 struct sandbox {
     struct table_source source;
@@ -78,17 +77,12 @@ bool sandbox_map(const struct region regions[SANDBOX_REGIONS])
     return mapped;
 }
 
-static bool is_within(struct region region, uintptr_t address)
-{
-    return address - (uintptr_t)region.start < region.bytes;
-}
-
 bool sandbox_holds(uintptr_t address)
 {
     struct sandbox *sandbox = this_core()->sandbox;
-    bool held = is_within(sandbox_shared_code(), address);
+    bool held = region_holds(sandbox_shared_code(), address);
     for (size_t i = 0; sandbox != NULL && i < SANDBOX_REGIONS; i++) {
-        held = held || is_within(sandbox->regions[i], address);
+        held = held || region_holds(sandbox->regions[i], address);
     }
     return held;
 }
@@ -158,9 +152,6 @@ enum sandbox_end sandbox_call(void (*function)(void *data), uint64_t due_ticks, 
 
 LANDMARK bool sandbox_replay(const struct trap *trap)
 {
-    struct trap start = *trap;
-    struct trap again = {0};
-    start.flags = (trap->flags & ARITHMETIC_AND_DIRECTION_FLAGS) | FLAG_TRAP;
-    return enter(&start, ticks_now(), &again) == SANDBOX_TRAPPED && again.vector != VECTOR_DEBUG &&
-           again.vector == trap->vector && again.ip == trap->ip && again.cr2 == trap->cr2;
+    struct trap start = trap_for_one_step(trap), again = {0};
+    return enter(&start, ticks_now(), &again) == SANDBOX_TRAPPED && trap_repeats(trap, &again);
 }

@@ -15,6 +15,7 @@ enum sandbox_end {
     SANDBOX_TRAPPED,
     SANDBOX_HUNG, /* it was still running two seconds past its time */
     SANDBOX_MACHINE_CHECK,
+    SANDBOX_CALLED_OFF, /* under an OS, by the user */
 };
 
 /* On core 0. Returns the page that the core's sandbox can write, or NULL for lack of RAM. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/base.h"
+#include "x86/registers.h"
 
 #define GENERAL_REGISTERS (sizeof(uintptr_t) == 8 ? 16 : 8)
 
@@ -14,3 +15,17 @@ struct trap {
     uintptr_t cr2; /* of a page fault */
     uint32_t vector, error_code;
 };
+
+/* The state from which the instruction that trapped runs once more, alone. */
+static inline struct trap trap_for_one_step(const struct trap *trap)
+{
+    struct trap start = *trap;
+    start.flags = (trap->flags & FLAGS_ARITHMETIC_AND_DIRECTION) | FLAG_TRAP;
+    return start;
+}
+
+static inline bool trap_repeats(const struct trap *first, const struct trap *again)
+{
+    return again->vector != VECTOR_DEBUG && again->vector == first->vector &&
+           again->ip == first->ip && again->cr2 == first->cr2;
+}
