@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define USUAL_LIMIT_BYTES (UINT64_C(2048) * MIB)
 /* A whole huge page, so that what follows it starts on one too. */
@@ -121,6 +122,9 @@ const char *buffers_open(const struct team *team)
 void buffers_close(const struct team *team)
 {
     size_t bytes = align_up(machine.arena.bytes + team->count * GUARD_BYTES, PAGE_BYTES);
-    madvise(machine.arena.start, bytes, MADV_DONTNEED);
+    /* Fresh pages are slow to get, but the next core may have other memory nearer to it. */
+    if (access("/sys/devices/system/node/node1", F_OK) == 0) {
+        madvise(machine.arena.start, bytes, MADV_DONTNEED);
+    }
     mprotect(machine.arena.start, bytes, PROT_NONE);
 }

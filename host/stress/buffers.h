@@ -1,4 +1,4 @@
-/* The loops' memory. A buffer exists only during its step, between pages that fault. */
+/* The loops' memory. A buffer can be reached only during its step, between pages that fault. */
 #pragma once
 
 #include "sweep/assign.h"
