@@ -86,9 +86,9 @@ void oops_begin(struct oops_reader *reader, uint32_t vector)
 {
     const struct crash *last = &reader->crash;
     uint64_t line = reader->scanner.line;
-    bool interrupts = reader->seen.open && last->notice == NULL && last->origin == FROM_KERNEL &&
-                      !reader->seen.has_registers && !reader->seen.has_code_line &&
-                      line - last->line < INTERLEAVED_LINES;
+    bool interrupts = reader->seen.open && last->vector != VECTOR_UNKNOWN &&
+                      last->origin == FROM_KERNEL && !reader->seen.has_registers &&
+                      !reader->seen.has_code_line && line - last->line < INTERLEAVED_LINES;
     finish(reader);
     reader->crash = (struct crash){.line = line, .vector = vector, .mixed_up = interrupts};
     reader->seen = (struct oops_progress){.open = true, .last_line = line};
@@ -113,6 +113,9 @@ static bool read_page_fault(struct oops_reader *reader)
     struct reading address = scan_address(&at, hex_digits_at(after_space(at), 16) == 8 ? 8 : 16);
     /* Without a number it is prose, or the title of a bug report. */
     if (address.known || scan_phrase(&at, "(")) {
+        /* A mail's subject often repeats the first line. */
+        reader->seen.open &= reader->crash.mode_bits != 0 || !reader->crash.address.known ||
+                             reader->crash.address.value != address.value;
         oops_begin(reader, VECTOR_PAGE);
         reader->crash.address = address;
         reader->seen.wide_address = wide_address;

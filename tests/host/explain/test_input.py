@@ -40,6 +40,7 @@ FORMS = {
     "json string": '{"log": "' + STAMPED.replace("\n", "\\n") + '"}',
     "upper case": STAMPED.upper(),
     "title first": "Subject: general protection fault in foo\nan error code: 5\n\n" + STAMPED,
+    "first line twice": "Subject: " + REPORT.splitlines()[0] + "\n\n" + STAMPED,
     "other talk of RIP": "RIP: a routing protocol\n"
                          + REPORT.replace("RAX", "kvm: guest rIP: 0x7f0000001000\nRAX"),
     "user registers after": REPORT + "RIP: 0033:0x7f0000001000\nCode: <0f> 05\n"
