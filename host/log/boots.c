@@ -33,6 +33,7 @@ static void take_facts(struct log_boot *boot, const struct log_entry *entry)
         boot->has_start = true;
     } else if (log_is(entry, "resume")) {
         boot->resumed = true;
+        boot->follows_loss = log_integer(entry, "lost_first_step").known;
     } else if (log_is(entry, "end")) {
         boot->result = log_result_of(entry);
         boot->faults_at_end = MAX(log_integer(entry, "faults").value, 0);
@@ -136,6 +137,7 @@ static void absorb(struct log_boots *all, struct log_boot *boot, struct log_boot
     boot->has_start |= copy->has_start;
     boot->has_steps |= copy->has_steps;
     boot->resumed |= copy->resumed;
+    boot->follows_loss |= copy->follows_loss;
     boot->starts_file |= copy->starts_file;
     boot->ends_file |= copy->ends_file;
     copy->original = boot->original;
@@ -221,6 +223,7 @@ static bool goes_on_with(const struct log_run *run, const struct log_boot *last,
 static void add_to_run(struct log_run *run, const struct log_boot *boot)
 {
     run->boots++;
+    run->gaps += boot->follows_loss;
     run->start_missed |= !boot->has_start;
     if (boot->result != RESULT_UNFINISHED) {
         run->result =

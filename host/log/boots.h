@@ -15,7 +15,7 @@ struct log_mark {
 
 struct log_boot {
     struct log_identity identity;
-    bool has_start, has_steps, resumed;
+    bool has_start, has_steps, resumed, follows_loss;
     enum log_result result;
     uint64_t faults_at_end;
     uint32_t file;
@@ -32,7 +32,7 @@ struct log_run {
     uint32_t boots;
     enum log_result result;
     uint64_t faults_at_end;
-    uint64_t gaps, missing_records; /* in `seq` */
+    uint64_t gaps, missing_records; /* a gap is in `seq`, or lost to a crash */
     bool start_missed;
 };
 

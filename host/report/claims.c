@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define TOO_HIGH_TO_MATTER 1000
+
 static const struct {
     const char *name, *statement;
 } claims[CLAIMS] = {
@@ -54,7 +56,7 @@ enum verdict verdict_of(const struct comparison *comparison)
 
 struct words ratio_in_words(struct interval ratio)
 {
-    if (isinf(ratio.high)) {
+    if (isinf(ratio.high) || (ratio.high > TOO_HIGH_TO_MATTER && ratio.low > 1)) {
         return ratio.low > 0 ? words("at least %s", rounded(ratio.low).chars) : words("unknown");
     }
     if (ratio.low == 0) {

@@ -1,5 +1,7 @@
 #include "report/findings.h"
 
+#include "report/exact.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -108,23 +110,41 @@ static void find_weakest_core(const struct span *span, struct findings *findings
     free(cores);
 }
 
-/* The place named most often on that core, at the mildest setting where any was named. */
+static bool is_located_on(const struct step *step, uint16_t core)
+{
+    return step->core == core && step->faults > 0 && step->where != NAME_UNKNOWN;
+}
+
+/*
+ * At the mildest setting where the core has a located fault: the place that some loop's steps
+ * surely name most often. Plain counts would favour the loop that ran most.
+ */
 static name_id find_weakest_unit(const struct span *span, uint16_t core)
 {
-    uint64_t mildest = UINT64_MAX, votes[MAX_NAMES] = {0};
-    name_id weakest = NAME_UNKNOWN;
-    for (int pass = 0; pass < 2; pass++) {
-        for (const struct step *step = span->steps; step < span->steps_end; step++) {
-            if (step->core != core || step->faults == 0 || step->where == NAME_UNKNOWN) {
-                continue;
-            }
-            mildest = MIN(mildest, harshness_of(step));
-            if (pass == 1 && harshness_of(step) == mildest &&
-                ++votes[step->where] > votes[weakest]) {
-                weakest = step->where;
-            }
+    uint64_t mildest = UINT64_MAX;
+    for (const struct step *step = span->steps; step < span->steps_end; step++) {
+        mildest = is_located_on(step, core) ? MIN(mildest, harshness_of(step)) : mildest;
+    }
+    struct {
+        uint32_t steps, naming[MAX_NAMES];
+    } *loops = allocate(MAX_NAMES, sizeof(*loops));
+    for (const struct step *step = span->steps; step < span->steps_end; step++) {
+        if (step->core == core && step_has_outcome(step) && harshness_of(step) == mildest) {
+            loops[step->loop].steps++;
+            loops[step->loop].naming[step->where] += is_located_on(step, core);
         }
     }
+    name_id weakest = NAME_UNKNOWN;
+    double highest_share = 0;
+    for (size_t loop = 0; loop < MAX_NAMES; loop++) {
+        for (size_t place = 0; loops[loop].steps > 0 && place < MAX_NAMES; place++) {
+            uint32_t naming = loops[loop].naming[place];
+            double share = naming > 0 ? exact_share(naming, loops[loop].steps).low : 0;
+            weakest = share > highest_share ? place : weakest;
+            highest_share = fmax(highest_share, share);
+        }
+    }
+    free(loops);
     return weakest;
 }
 

@@ -87,11 +87,11 @@ static void note_runs(const struct study *study, struct machine *machine)
         if (run->start_missed) {
             note(&machine->notes, "start", words("The capture began after the start of a boot."));
         }
-        if (run->gaps > 0) {
+        if (run->missing_records > 0) {
             note(&machine->notes, "gap",
-                 words("%s lacks %s, in %s.", run_in_words(run).chars,
-                       counted(run->missing_records, "record").chars,
-                       counted(run->gaps, "gap").chars));
+                 words("%s has %s; its sequence lacks %s.", run_in_words(run).chars,
+                       counted(run->gaps, "gap").chars,
+                       counted(run->missing_records, "record").chars));
         }
         if (run->faults_at_end > faults) {
             note(&machine->notes, "gap",

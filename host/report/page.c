@@ -129,7 +129,9 @@ static void put_places_and_bits(FILE *page, const struct fault_counts *faults,
     if (any_flip) {
         fputs("<div class=card><h3>Flipped bit positions</h3>", page);
         chart_bits(page, faults->by_bit);
-        fputs("<p class=dim>Each bit that differed in a wrong 64-bit word.</p></div>\n", page);
+        fputs("<p class=dim>In bad words of memory, and in results that were one bit "
+              "off.</p></div>\n",
+              page);
     }
     if (count > 0) {
         fputs("<div class=card><h3>Where the evidence points</h3>", page);

@@ -99,7 +99,7 @@ static struct words fields_in_words(const struct log_entry *entry, const struct 
 struct words edge_in_words(struct study *study, const struct quote *quote)
 {
     static const struct field_words fields[] = {
-        {"core ", "core"},        {"loop ", "loop"},    {"", "knob"},
+        {"core ", "core"},        {"loop ", "loop"},    {"by ", "knob"},
         {"no fault at ", "good"}, {"fails at ", "bad"}, {"in ", "where"},
     };
     return fields_in_words(study_reread(study, quote), fields, COUNT_OF(fields));

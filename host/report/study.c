@@ -181,6 +181,14 @@ static bool is_corrected(const struct log_entry *entry)
                             : status.known && bits(status.value, 61, 61) == 0;
 }
 
+/* A computation spreads one bad bit over many, and then no longer shows which it was. */
+static uint64_t flipped_bits(const struct log_entry *entry)
+{
+    struct reading expected = log_hex(entry, "expected"), actual = log_hex(entry, "actual");
+    uint64_t flipped = expected.known && actual.known ? expected.value ^ actual.value : 0;
+    return log_hex(entry, "address").known || __builtin_popcountll(flipped) == 1 ? flipped : 0;
+}
+
 /* A fault between steps is put at the point of the step before it. */
 static void place_between_steps(const struct study *study, struct step *row)
 {
@@ -196,10 +204,9 @@ static void place_between_steps(const struct study *study, struct step *row)
 
 static void add_fault(struct study *study, const struct log_entry *entry)
 {
-    struct reading expected = log_hex(entry, "expected"), actual = log_hex(entry, "actual");
     struct fault *fault = LIST_ADD(study->faults);
     *fault = (struct fault){
-        .flipped_bits = expected.known && actual.known ? expected.value ^ actual.value : 0,
+        .flipped_bits = flipped_bits(entry),
         .seq = entry->seq,
         .step = NO_STEP,
         .quote = add_quote(study, entry, QUOTE_FAULT),

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from project import cacherot
+from project import ROOT, cacherot
 from reporting import refusal, report
 from synthetic import Log, experiment, run_trials
 
@@ -143,3 +143,16 @@ def test_profiles_go_into_a_config_file_that_keeps_all_else(tmp_path):
 def test_no_config_file_is_written_without_sound_profiles(text, cause, tmp_path):
     assert cause in refusal("report", "-", "--profile", tmp_path / "guard.conf", input=text)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_start_of_a_simulated_run_gives_edges_and_profiles_that_guard_takes(tmp_path):
+    """The release kernel's version 1 log, up to the end of its tuning."""
+    config = tmp_path / "guard.conf"
+    sample = ROOT / "tests" / "host" / "samples" / "v1-simulated-start.log"
+    machine = report(sample, options=["--profile", config], status=1)["machines"][0]
+    assert (machine["steps"], machine["faults"], len(machine["edges"])) == (102, 12, 10)
+    assert (machine["highest_clean"]["mhz"], machine["weakest"]["mhz"]) == (4200, 4300)
+    assert "[loop l2]" in config.read_text() and "emulated" in config.read_text()
+    # Guard reads the whole file before it misses a section, and needs no counters for that.
+    unknown = refusal("guard", "--config", config, "--profile", "l9", "--", "true")
+    assert "l9" in unknown

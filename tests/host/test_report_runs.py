@@ -34,7 +34,7 @@ def test_a_crash_at_a_known_point_but_an_unknown_step_lowers_the_clean_clock():
     log.fault(None, core=None, step=None, kind="reset", where="unknown", mhz_asked=4200)
     found = report(log.end(), status=1)
     assert (found["steps"], found["machines"][0]["highest_clean"]["mhz"]) == (2, 4000)
-    assert "steps 2 to 30" in notes(found, "gap")[0]
+    assert found["gaps"] == 1 and "steps 2 to 30" in notes(found, "gap")[0]
 
 
 @pytest.mark.parametrize("serial", [slice(None), slice(4, None), slice(0, 6), slice(5, 12)])
@@ -153,3 +153,18 @@ def test_a_machine_check_between_steps_belongs_to_the_clock_before_it():
 def test_a_step_that_checked_nothing_vouches_for_nothing():
     found = report(Log().step("l2").step("l2", mhz=5000, measured={"work": 0}).end())
     assert (found["steps"], found["machines"][0]["highest_clean"]["mhz"]) == (2, 4000)
+
+
+def test_a_scrambled_result_names_no_bit():
+    log = Log().step("mul", 1, fault={"actual": "0xf0"})
+    log.step("l2", 1, fault={"actual": "0x3", "address": "0x1000"})
+    assert report(log.end())["machines"][0]["fault_counts"]["by_bit"] == [1, 1] + [0] * 62
+
+
+def test_the_weakest_unit_is_not_the_one_that_was_tested_most():
+    log = Log()
+    for step in range(100):
+        log.step("l2", int(step % 4 == 0))
+    for _ in range(10):
+        log.step("mul", 1)
+    assert report(log.end())["machines"][0]["weakest"]["unit"] == "mul"
