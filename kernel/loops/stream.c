@@ -13,21 +13,24 @@ struct path {
     uint32_t row_bytes, group_bytes;
     uint32_t slice_bytes; /* under a millisecond from memory, on the slowest CPU with this path */
     stream_code *code[MODES];
+    stream_code *rewrite_beyond_l2;
 };
 
-#define PATH(id, row_bytes, group_rows, slice_bytes)                                               \
-    extern stream_code stream_##id##_fill_run, stream_##id##_check_run, stream_##id##_rewrite_run; \
+#define PATH(id, row_bytes, group_rows, slice_bytes, far)                                          \
+    extern stream_code stream_##id##_fill_run, stream_##id##_check_run, stream_##id##_rewrite_run, \
+        stream_##id##_##far##_run;                                                                 \
     static const struct path id##_path = {                                                         \
         #id,                                                                                       \
         row_bytes,                                                                                 \
         (group_rows) * (row_bytes),                                                                \
         slice_bytes,                                                                               \
-        {stream_##id##_fill_run, stream_##id##_check_run, stream_##id##_rewrite_run}}
+        {stream_##id##_fill_run, stream_##id##_check_run, stream_##id##_rewrite_run},              \
+        stream_##id##_##far##_run}
 
-PATH(scalar, 8, 1, 64 * KIB);
-PATH(sse2, 16 * ROW_VECTORS, 2, 512 * KIB);
-PATH(avx2, 32 * ROW_VECTORS, 2, 2 * MIB);
-PATH(avx512, 64 * ROW_VECTORS, 2, 4 * MIB);
+PATH(scalar, 8, 1, 64 * KIB, rewrite);
+PATH(sse2, 16 * ROW_VECTORS, 2, 512 * KIB, rewrite);
+PATH(avx2, 32 * ROW_VECTORS, 2, 2 * MIB, far);
+PATH(avx512, 64 * ROW_VECTORS, 2, 4 * MIB, far);
 
 /*
  * Word j of a row in group n holds first + j * lane_stride, with (n + shift) * step added to each
@@ -259,7 +262,8 @@ static enum loop_status sweep(struct loop_run *run, const struct path *path)
     job->from = run->setup.buffer + now->offset;
     job->to = run->setup.buffer + to;
     job->stop = NULL;
-    path->code[now->mode](job);
+    bool far = now->mode == REWRITE && run->setup.bytes > run->setup.cpu.caches[CACHE_L2].bytes;
+    (far ? path->rewrite_beyond_l2 : path->code[now->mode])(job);
     return judge(run, path, to);
 }
 

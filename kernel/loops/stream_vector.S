@@ -6,6 +6,9 @@
  * until one test of them all, so a bad word keeps its address and the value that was read. The
  * lanes that one group expects are stored over the group before it. So a bad word is still in
  * place, no store waits for a test, and the next pattern is free: three operations a vector in all.
+ *
+ * Beyond L2 such late stores cost a tenth of the speed, and arithmetic is free. There the `far`
+ * loop stores the same values into each group straight after its test.
  */
 #include "loops/stream_frame.h"
 
@@ -157,6 +160,16 @@ WIDE avx512, vpxord
     .endif
     .endm
 
+    .macro \path\()_store_first_row lane, place, spare, unused
+    \move %\v\lane, \bytes * \place(AT)
+    .endm
+
+    .macro \path\()_store_second_row lane, place, spare, unused
+    \move %\v\lane, %\v\spare
+    \path\()_add %\v\step, %\v\spare
+    \move %\v\spare, \bytes * \place(AT)
+    .endm
+
     .macro \path\()_rows name, mode
     \path\()_spread JOB_FIRST_STEP(JOB), %\v\step
     .ifc \mode, rewrite
@@ -171,12 +184,18 @@ WIDE avx512, vpxord
 3:  .ifc \mode, fill; \path\()_group 0, 0; .endif
     .ifc \mode, check; \path\()_group 1; .endif
     .ifc \mode, rewrite; \path\()_group 1, 1; .endif
+    .ifc \mode, far
+    \path\()_group 1
+    EACH \path\()_store_first_row, 0
+    EACH \path\()_store_second_row, 1
+    .endif
     add $2 * ROW_VECTORS * \bytes, AT
     cmp END, AT
     jb 3b
     LOOP_END \name
 
 4:  .ifc \mode, rewrite; \path\()_group 0, 1; .endif
+    .ifc \mode, far; \path\()_group 0; .endif
     .endm
 
     .macro \path\()_enter
@@ -209,3 +228,6 @@ WIDE avx512, vpxord
 VECTOR_PATH sse2, xmm, 16, movdqa, SECOND_STEP(xmm)
 VECTOR_PATH avx2, ymm, 32, vmovdqa, SECOND_STEP(ymm)
 VECTOR_PATH avx512, zmm, 64, vmovdqa32, SECOND_STEP(zmm)
+
+SWEEPS stream_avx2_far, avx2, far
+SWEEPS stream_avx512_far, avx512, far
