@@ -118,6 +118,22 @@ static void describe_faults(const struct progress *progress, struct text *line)
     }
 }
 
+/* False if no search has found an edge. */
+static bool describe_lowest_edge(const struct plan *plan, struct text *line)
+{
+    const struct core_progress *cores = plan->progress->cores, *weakest = NULL;
+    for (const struct core_progress *core = cores; core < cores + machine.core_count; core++) {
+        weakest = core->bad != 0 && (weakest == NULL || core->bad < weakest->bad) ? core : weakest;
+    }
+    if (weakest != NULL) {
+        enum knob knob = plan->points.shown;
+        text_add(line, "Core %u gave way first, at %s=%u, in %s.", (uint32_t)(weakest - cores),
+                 knob_name(knob), plan->points.knobs[knob].values[weakest->bad - 1],
+                 weakest->where == UNIT_UNKNOWN ? "an unknown unit" : unit_name(weakest->where));
+    }
+    return weakest != NULL;
+}
+
 static void describe_gaps(const struct plan *plan, const struct tally *tally, struct text *line)
 {
     if (plan->points.some_skipped) {
@@ -152,7 +168,9 @@ struct verdict tally_verdict(const struct plan *plan, const struct progress *pro
     } else {
         text_add(&lines[0], "%" PRIu64 " fault%s in %" PRIu64 " step%s.", tally->faults,
                  plural(tally->faults), tally->steps, plural(tally->steps));
-        describe_faults(progress, &lines[1]);
+        if (!plan->searches || !describe_lowest_edge(plan, &lines[1])) {
+            describe_faults(progress, &lines[1]);
+        }
     }
     if (error != NULL) {
         text_add(&lines[2], "%s", error);

@@ -75,7 +75,7 @@ void view_open(const struct cpu_identity *cpu, const char *board)
 
 void view_note(const char *line, size_t length)
 {
-    if (length > 8 && (memcmp(line, "# FAULT", 7) == 0 || memcmp(line, "# ERROR", 7) == 0)) {
+    if (length > 8 && (memcmp(line, "# FAULT", 7) == 0 || memcmp(line, "# ERROR ", 8) == 0)) {
         text_format(notes[note_count++ % NOTES], NOTE_BYTES, "%.*s", (int)length - 3, line + 2);
     }
 }

@@ -93,6 +93,9 @@ static void no_loop_goes_where_the_core_has_crashed(void **state)
     struct text text = TEXT_OVER(chars);
     journal.progress.tally.steps = step_count;
     summary_write(&plan, NULL, &text);
+    journal.progress.tally.faults = 1;
+    assert_non_null(strstr(tally_verdict(&plan, &journal.progress, NULL).lines[1],
+                           "Core 0 gave way first, at clock=4500"));
     assert_non_null(strstr(chars, "clean to clock=4400; at 4500, an unknown unit gave way first"));
 }
 
