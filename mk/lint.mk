@@ -2,7 +2,7 @@
 
 TEST_PACKAGES += clang-format clang-tidy shellcheck flake8 mypy
 
-ONLY ?= boot kernel host $(wildcard include) tests scripts .ci
+ONLY ?= boot kernel host $(wildcard include) tests scripts packaging .ci
 lint_files = $(sort $(shell find $(ONLY) -type f \( $(1) \)))
 LINT_C := $(call lint_files,-name '*.[ch]')
 LINT_SHELL := $(call lint_files,-name '*.sh' -o -name '*.bash' -o -path .ci/run)
@@ -20,7 +20,7 @@ $(BUILD)/lint/%.ok: % .clang-tidy
 .PHONY: lint format
 lint: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(LINT_C)))
 	$(if $(LINT_C),@clang-format --dry-run --Werror $(LINT_C))
-	$(if $(LINT_SHELL),@shellcheck $(LINT_SHELL))
+	$(if $(LINT_SHELL),@shellcheck -x $(LINT_SHELL))
 	$(if $(LINT_PYTHON),@$(PYTHON) -m flake8 $(LINT_PYTHON))
 	$(if $(TYPED_PYTHON),@$(PYTHON) -m mypy --no-error-summary $(TYPED_PYTHON))
 

@@ -1,0 +1,21 @@
+#!/bin/sh
+# Usage: make-dist.sh BUILD_FOLDER OUTPUT_FOLDER
+set -eu
+build=$1 output=$2
+. packaging/common.sh
+
+mkdir -p "$output"
+for kind in img iso; do
+    xz -T1 -c "$build/cacherot.$kind" > "$output/cacherot-$version.$kind.xz"
+done
+for name in $kernels; do
+    install -m 644 "$build/$name" "$output/"
+done
+install -m 644 LICENSE "$output/"
+built_with > "$output/built-with.txt"
+
+cd "$output"
+# shellcheck disable=SC2086 # a list of words
+sha256sum "cacherot-$version.img.xz" "cacherot-$version.iso.xz" $kernels LICENSE built-with.txt \
+    > SHA256SUMS
+cat SHA256SUMS
