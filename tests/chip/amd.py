@@ -39,7 +39,6 @@ class Zen3(Cpu):
 
     def __init__(self, cores=1, cppc=False, locked=False):
         self.cppc, self.locked = cppc, locked
-        self.extra_celsius = 0
         self.margins = [FIRMWARE_MARGIN] * cores  # outlast a reset
         super().__init__(cores)
 
@@ -144,7 +143,7 @@ class Zen3(Cpu):
         return self.point(self.cores[core])[1] + self.margins[core] * MV_PER_MARGIN
 
     def celsius(self, core):
-        return 25 + max(map(self.mhz, range(self.core_count))) // 200 + self.extra_celsius
+        return 25 + max(map(self.mhz, range(self.core_count))) // 200 + self.extra_celsius()
 
     def knobs(self, core):
         return {"clock": self.mhz(core), "curve": FIRMWARE_MARGIN - self.margins[core]}

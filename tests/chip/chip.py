@@ -8,33 +8,37 @@ loop_enter, yields the symbols or `Watch` at which its core should stop next, an
 that was reached. It is closed at loop_leave.
 """
 from collections import Counter, namedtuple
+from pathlib import Path
 
-from boot.emulator import Qemu, kernel
+from boot.emulator import Qemu, kernel, usb
+from boot.stick import Stick
 from chip.cpu import LEFT_TO_QEMU, Violation
-from chip.gdb import BREAKPOINT
+from chip.gdb import BREAKPOINT, Ended
 from chip.guest import INSTRUCTION_NS, QEMU_OPTIONS, Guest
 from chip.registers import Trap, bit, mask
 from chip.step import QUIET, Step
 
 ACCESSOR_BYTES = 2
+LONGEST_RUN_SECONDS = 1800
 CR4_OSXSAVE, CPUID_OSXSAVE = bit(18), bit(27)
 Watch = namedtuple("Watch", "address kind size")
 
 
 class Chip:
-    def __init__(self, machine, cpu, arch, law):
+    def __init__(self, machine, cpu, arch, law, has_stick):
         self.machine, self.cpu, self.law = machine, cpu, law
         self.guest = Guest(machine, arch)
         self.log, self.status = machine.log, None
         self.steps, self.running, self.begins = [], {}, {}
-        self.records_seen = 0
-        self.traps, self.refused = Counter(), set()
+        self.records_seen = self.saves = 0
         self.armed, self.clocks = Counter(), {}
         self.original = cpu.settings()
         handlers = {"access_cpuid": self.cpuid, "access_rdmsr": self.rdmsr,
                     "access_wrmsr": self.wrmsr, "access_rdpmc": self.rdpmc,
                     "counters_known_loop": self.known_loop,
                     "loop_enter": self.enter, "loop_leave": self.leave}
+        if has_stick:
+            handlers.update(store_save=self.save)
         if cpu.has_smn:
             handlers.update(pci_read=self.pci_read, pci_write=self.pci_write)
         self.handlers = {self.guest.symbols[name]: handler for name, handler in handlers.items()}
@@ -66,8 +70,11 @@ class Chip:
                 self.clocks = dict.fromkeys(range(self.cpu.core_count), self.now())
             core = self.stopped(core)
         self.status = self.machine.finish()
+        self.check_restored("at the end")
+
+    def check_restored(self, when):
         if self.cpu.settings() != self.original:
-            raise Violation(f"settings are {self.cpu.settings()}, and were {self.original}")
+            raise Violation(f"{when} settings are {self.cpu.settings()}, not {self.original}")
 
     def stopped(self, core):
         """Deals with one stop, and returns the core of the next."""
@@ -79,11 +86,9 @@ class Chip:
                 if self.place(stop).address == (watch_hit or ip):
                     self.play(step, script, stop)
         if ip in self.handlers and not watch_hit:
-            self.traps[self.handlers[ip].__name__] += 1
             try:
                 self.handlers[ip](core)
             except Trap:
-                self.refused.add(guest.register32("cx"))
                 guest.set_register("ip", guest.symbols["access_trapped"])
         if guest.register("ip") == ip and self.armed[ip, BREAKPOINT, 1] and not watch_hit:
             guest.step()
@@ -191,6 +196,10 @@ class Chip:
             self.cpu.bridge_write(address, self.guest.argument(2))
             self.guest.return_now()
 
+    def save(self, core):
+        self.saves += 1
+        self.check_restored("at a write to the stick")
+
     def known_loop(self, core):
         self.cpu.cores[core].counters.count({**QUIET, "l1d_miss_cycles": 30})
 
@@ -208,19 +217,20 @@ class Chip:
         self.end_scripts(self.running.pop(core))
 
 
-def simulate(folder, cpu, options, law=None, arch=None, boot=None, seconds=900):
-    """Runs to the end. The chip's guards know of `risk=accept` only from `options`.
-
-    `boot` replaces QEMU's arguments for booting the kernel with those options.
-    """
+def simulate(folder, cpu, options, law=None, arch=None, stick=False, risk_accepted=None):
+    """Runs to the end. `risk_accepted` tells the chip's guards other than the options say."""
     arch = arch or cpu.arch
-    cpu.risk_accepted = "risk=accept" in options.split()
-    with Qemu(folder, boot or kernel(arch, options + " end=exit"), cpu=cpu.qemu_cpu,
-              cores=cpu.core_count, memory_mib=64, gdb=True, reboot=bool(boot), extra=QEMU_OPTIONS,
-              seconds=seconds) as machine:
-        chip = Chip(machine, cpu, arch, law)
+    settings = options.split() + ["end=exit"]
+    cpu.risk_accepted = "risk=accept" in settings if risk_accepted is None else risk_accepted
+    boot = (usb(Stick(Path(folder) / "stick.img", "\n".join(settings))) if stick
+            else kernel(arch, " ".join(settings)))
+    with Qemu(folder, boot, cpu=cpu.qemu_cpu, cores=cpu.core_count, memory_mib=64, gdb=True,
+              reboot=stick, extra=QEMU_OPTIONS, seconds=LONGEST_RUN_SECONDS) as machine:
+        chip = Chip(machine, cpu, arch, law, stick)
         try:
             chip.run()
+        except Ended:
+            raise AssertionError(f"QEMU ended early: {machine.account()}") from None
         finally:
             chip.guest.close()
     return chip

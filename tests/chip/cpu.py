@@ -49,7 +49,7 @@ class Cpu:
 
     def __init__(self, cores=1):
         self.core_count = cores
-        self.risk_accepted = False
+        self.risk_accepted = self.overheats = False
         self.reset()
 
     def reset(self):
@@ -78,6 +78,9 @@ class Cpu:
 
     def celsius(self, core):
         return None
+
+    def extra_celsius(self):
+        return 53 if self.overheats and self.past_stock() else 0
 
     def knobs(self, core):
         """How far each knob has been turned, in the units of its option."""

@@ -11,12 +11,11 @@ from chip.intel import Skylake
 from chip.laws import LAWS, scripts
 from project import BUILD
 
-OPTIONS = ("plan=article clock=4000..4400/100 risk=accept cores=0 ms=6 hold=1,30,1000 miss=0,50,100 "
-           "replays=2 seed=1")
-PASSES = 16
+OPTIONS = ("plan=article clock=4000..4400/100 risk=accept ms=6 hold=1,30,1000 miss=0,50,100 "
+           "passes=16 replays=2 seed=1")
 
 
-def run(name, folder, passes=PASSES, on_step=lambda step: None):
+def run(name, folder, more_options="", on_step=lambda step: None):
     """Returns the path of the log."""
     script = scripts(LAWS[name], seed=1)
 
@@ -25,7 +24,7 @@ def run(name, folder, passes=PASSES, on_step=lambda step: None):
         return script(step)
 
     with tempfile.TemporaryDirectory() as scratch:
-        chip = simulate(scratch, Skylake(), f"{OPTIONS} passes={passes}", law)
+        chip = simulate(scratch, Skylake(), f"{OPTIONS} {more_options}", law)
         return shutil.copyfile(chip.machine.serial_path, folder / "run.log")
 
 

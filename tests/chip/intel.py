@@ -29,12 +29,11 @@ class Skylake(Cpu):
     """Past the top stock ratio the voltage rises by `mv_per_extra_ratio`."""
     pmu = counters.Architectural
     top_mhz = TURBO * BUS_MHZ
+    mv_per_extra_ratio = 0
 
-    def __init__(self, cores=1, hwp=False, deaf=False, locked=False, sensor=True,
-                 mv_per_extra_ratio=0):
+    def __init__(self, cores=1, hwp=False, deaf=False, locked=False, sensor=True):
         self.hwp, self.deaf, self.locked, self.sensor = hwp, deaf, locked, sensor
-        self.mv_per_extra_ratio = mv_per_extra_ratio
-        self.extra_celsius = 0
+        self.smis = 0
         # These outlast a reset, which is the harder case for the kernel.
         self.curves = dict.fromkeys((CORE_PLANE, RING_PLANE), FIRMWARE_OFFSET << 21 & mask(31))
         self.ceiling_mv = self.curve_mv(TURBO) + FIRMWARE_OFFSET / 1.024
@@ -55,7 +54,8 @@ class Skylake(Cpu):
         core.hwp_request = Stored(0x8000FF01, mask(41))
         unlocked = 0 if self.locked else TURBO_WRITABLE
         msrs = {
-            PLATFORM_ID: constant(0), SMI_COUNT: constant(0), APERF: core.aperf, MPERF: core.mperf,
+            PLATFORM_ID: constant(0), SMI_COUNT: Live(lambda: self.smis),
+            APERF: core.aperf, MPERF: core.mperf,
             PLATFORM_INFO: constant(LOWEST << 40 | unlocked | BASE << 8),
             FLEX_RATIO: constant(OC_LOCK if self.locked else UNLIMITED_BINS),
             PERF_CONTROL: core.request, PERF_STATUS: Live(self.status), MISC_ENABLE: core.misc,
@@ -152,7 +152,7 @@ class Skylake(Cpu):
         return max(map(self.plane_mv, self.curves.values()))
 
     def celsius(self, core):
-        return 25 + self.ratio() // 2 + self.extra_celsius if self.sensor else None
+        return 25 + self.ratio() // 2 + self.extra_celsius() if self.sensor else None
 
     def offsets(self):
         return [offset_of(curve) for curve in self.curves.values()]

@@ -8,6 +8,8 @@ from chip import demo
 from project import cacherot
 
 CLAIMS = ("alu", "cache", "missrate", "retention", "governor")
+SHORT = ("loops=alu,l1d,l1i,l2,missrate,retention clock=4200..4400/100 miss=0,100 hold=1,1000 "
+         "passes=9")
 
 
 def report(log):
@@ -21,9 +23,11 @@ def check_no_verdict(log):
     assert faults == 0 and not {"supported", "refuted"} & set(verdicts.values())
 
 
-@pytest.mark.long
-def test_weak_caches_support_all_five_claims(tmp_path):
-    assert report(demo.run("cache-weak", tmp_path))[1] == dict.fromkeys(CLAIMS, "supported")
+@pytest.mark.parametrize("options", [SHORT, pytest.param("", marks=pytest.mark.long)],
+                         ids=["short", "whole"])
+def test_weak_caches_support_all_five_claims(tmp_path, options):
+    _, verdicts = report(demo.run("cache-weak", tmp_path, options))
+    assert verdicts == dict.fromkeys(CLAIMS, "supported")
 
 
 @pytest.mark.long

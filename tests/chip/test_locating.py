@@ -56,13 +56,12 @@ def moments(word):
             "verified": ["loop_check"]}
 
 
-@pytest.mark.parametrize("model", [Skylake, pytest.param(Zen3, marks=pytest.mark.long),
-                                   pytest.param(Pentium3, marks=pytest.mark.long)])
-@pytest.mark.parametrize("loop", ["l1d", "l2", "l3", "ram", "retention"])
+@pytest.mark.parametrize("model, loop", [
+    pytest.param(model, loop, marks=() if model is Skylake else pytest.mark.long)
+    for model in (Skylake, Zen3, Pentium3) for loop in ("l1d", "l2", "l3", "ram", "retention")
+    if (model, loop) != (Pentium3, "l3")])
 def test_memory_is_never_blamed_on_a_cache(tmp_path, model, loop):
     """A flip in RAM never heals. A bad read from it heals once the caches that took it drop it."""
-    if (model, loop) == (Pentium3, "l3"):
-        return
     draw = random.Random(loop)
     cases = [(moment, held_in) for moment in moments(0) for held_in in ("l1d", "l2", "l3", "ram")
              # Only the ram loop goes on reading from memory once its words are verified.
@@ -83,3 +82,15 @@ def test_memory_is_never_blamed_on_a_cache(tmp_path, model, loop):
         assert blamed and blamed <= {"ram", "unknown"}, (case, chip.faults_of(step))
         if case == ("verified", "ram"):
             assert blamed == {"ram"}
+
+
+def test_a_word_that_an_smi_may_have_fetched_again_is_unknown(tmp_path):
+    def law(step):
+        yield "loop_check"
+        step.chip.cpu.smis += 1
+        yield from bad_word(step, step.buffer, 0, "l2")
+
+    chip = simulate(tmp_path, Skylake(), OPTIONS + "passes=1 loops=l2", law)
+    fault = chip.log.one("fault")
+    assert (fault["healed_by"], fault["where"]) == ("l2", "unknown")
+    assert chip.log.one("step")["smis"] == 1

@@ -99,10 +99,10 @@ def test_a_write_past_stock_needs_the_risk_accepted(model, write):
 @pytest.mark.parametrize("cpu, write, complaint", [
     (Skylake(), lambda cpu: set_offset(cpu, 0), "above firmware's"),
     (Skylake(), lambda cpu: set_offset(cpu, -1030), "above firmware's"),  # wraps to +1 V
-    (Skylake(mv_per_extra_ratio=15), raise_turbo, "above the ceiling"),
+    (Skylake(), raise_turbo, "above the ceiling"),
     (Zen3(), lambda cpu: set_margin(cpu, 0), "above firmware's"),
     (Zen3(), lambda cpu: define_p1(cpu, 2800, 1400), "above the ceiling")])
 def test_too_high_a_voltage_is_never_allowed(cpu, write, complaint):
-    cpu.risk_accepted = True
+    cpu.risk_accepted, cpu.mv_per_extra_ratio = True, 15
     with pytest.raises(Violation, match=complaint):
         write(cpu)
