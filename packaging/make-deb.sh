@@ -32,4 +32,4 @@ Installed-Size: $(find "$root/usr" -type f -printf '%s\n' | awk '{ kib += int($1
 Depends: ${depends#*=}
 Built-Using: $(built_with | grep '^grub2 ')
 END
-dpkg-deb --root-owner-group -Zxz --build "$root" "$output"
+dpkg-deb --root-owner-group -Zxz -z3 --build "$root" "$output"

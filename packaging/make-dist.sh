@@ -6,7 +6,7 @@ build=$1 output=$2
 
 mkdir -p "$output"
 for kind in img iso; do
-    xz -T1 -c "$build/cacherot.$kind" > "$output/cacherot-$version.$kind.xz"
+    xz -3 -T1 -c "$build/cacherot.$kind" > "$output/cacherot-$version.$kind.xz"
 done
 for name in $kernels; do
     install -m 644 "$build/$name" "$output/"

@@ -118,7 +118,8 @@ def test_no_command_colours_a_pipe(tmp_path):
         "analyze": [BUILD / "analysis/loops-x86_64.o", "--cpu", "skylake", "--region", "alu*"],
         "bench": ["--quick", "--loops", "alu"],
         "guard": ["--config", "/dev/null", "--event", "page-faults", "--verbose", "true"],
-        "vm": ["--log", tmp_path / "vm.log", "--timeout", 600, "loops=alu", "ms=1", "load=all"],
+        "vm": ["--log", tmp_path / "vm.log", "--image", BUILD / "cacherot.img", "--timeout", 600,
+               "loops=alu", "ms=1", "load=all"],
     }
     assert uses.keys() == helps().keys()
     for name, arguments in uses.items():
