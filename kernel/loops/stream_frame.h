@@ -30,6 +30,8 @@
     jne 9f
     cmp JOB_TO(JOB), END
     jne 9f
+    cmp END, AT
+    jne 9f
     \path\()_rewind
     decl JOB_LEFT(JOB)
     incl JOB_DONE(JOB)
