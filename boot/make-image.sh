@@ -77,7 +77,6 @@ make_stick() {
     mkfs.vfat --invariant -F 16 -s 8 -g 64/32 -h 2048 --offset 2048 -i 63726f74 -n CACHEROT \
         "$output" 31744 > /dev/null
     copy_into "$output@@1M" EFI boot cacherot.cfg cacherot.jnl cacherot.log summary.txt
-    mattrib -i "$output@@1M" +h ::/cacherot.jnl
 }
 
 make_iso() {

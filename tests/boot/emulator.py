@@ -46,13 +46,14 @@ def kernel(arch, options):
 
 
 def usb(*sticks, controller="qemu-xhci", read_only=False, boot=(0,)):
-    """Attaches the sticks, and boots those whose indexes are in `boot`, in that order."""
+    """`boot` has the indexes of the sticks that firmware is to try, in order."""
     arguments = ["-device", controller]
     for index, stick in enumerate(sticks):
+        order = f",bootindex={boot.index(index)}" if index in boot else ""
         drive = f"if=none,id=stick{index},format=raw,cache=unsafe,file={stick.path}"
         device = f"usb-storage,id=usb{index},drive=stick{index}"
         arguments += ["-drive", drive + (",readonly=on" if read_only else ""),
-                      "-device", device + (f",bootindex={boot.index(index)}" if index in boot else "")]
+                      "-device", device + order]
     return arguments
 
 

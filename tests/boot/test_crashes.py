@@ -114,11 +114,12 @@ def test_a_run_outlives_a_triple_fault_a_hang_and_a_power_cut(tmp_path, firmware
     stick.check_file_system()
 
 
-@pytest.mark.parametrize("firmware, kills", [
-    ("bios", 5), pytest.param("bios", 20, marks=long), pytest.param("uefi64", 20, marks=long)])
-def test_kills_at_seeded_moments_lose_one_point_each_at_most(tmp_path, firmware, kills):
+@on_bios_and_later_uefi
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=long) for seed in (1, 2, 3))])
+def test_kills_at_seeded_moments_lose_one_point_each_at_most(tmp_path, firmware, seed):
     """Most stops are at a disk call; QEMU then runs on for a moment, so that some are torn."""
-    moments = random.Random(kills)
+    moments = random.Random(seed)
+    kills = 5  # a run gives up on its one operating point after eight
     stick, other = stick_for(tmp_path, 4 * kills), Stick(tmp_path / "other.img")
     untouched, saved = other.path.read_bytes(), []
     boot = usb(other, stick, boot=[1])

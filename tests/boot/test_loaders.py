@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from boot.emulator import PASSED, Qemu, kernel_path, usb
+from boot.emulator import PASSED, Qemu, kernel, usb
 from boot.stick import Stick
 from project import BUILD
 
@@ -11,6 +11,7 @@ BRIEF = "plan=quick loops=alu ms=10 end=exit"
 LOADER = "EFI/BOOT/BOOTX64.EFI"
 # The firmware package's own key for tests, whose password is its name.
 TEST_KEY = "/usr/share/ovmf/PkKek-1-snakeoil"
+FIRST_PARTITION_SECTORS = 458  # where the master boot record has its length
 long = pytest.mark.long
 
 
@@ -62,12 +63,31 @@ def test_the_loader_needs_no_file_beside_it(tmp_path):
     assert machine.log.one("skip", what="stick")
 
 
+@long
+def test_the_files_work_on_any_fat32_stick(tmp_path):
+    image, stick = brief_stick(tmp_path / "image.img"), Stick(tmp_path / "stick.img")
+    (tmp_path / "files").mkdir()
+    image.mtools("mcopy", "-s", "::/*", tmp_path / "files")
+    with open(stick.path, "r+b") as disk:
+        disk.truncate(65 << 20)
+        disk.seek(FIRST_PARTITION_SECTORS)
+        disk.write((64 << 11).to_bytes(4, "little"))
+    stick.mtools("mformat", "-F", "-c", "1", "-T", str(64 << 11), "-h", "64", "-s", "32", "::")
+    stick.write("photo.jpg", b"mine" * 9999)
+    stick.mtools("mcopy", "-s", *(tmp_path / "files").iterdir(), "::/")
+    with Qemu(tmp_path, usb(stick), firmware="uefi64") as machine:
+        assert machine.finish() == PASSED
+    assert stick.log().records == machine.log.records
+    assert stick.read("photo.jpg") == b"mine" * 9999
+    stick.check_file_system()
+
+
 def test_multiboot_1_takes_the_file_as_a_module_and_the_command_line_wins(tmp_path):
     (tmp_path / "cacherot.cfg").write_text("plan=quick\nloops=mul\nms=20\nend=exit\n")
-    boot = ["-kernel", kernel_path("i686"), "-append", "ms=10", "-initrd", tmp_path / "cacherot.cfg"]
+    boot = [*kernel("i686", "ms=10"), "-initrd", tmp_path / "cacherot.cfg"]
     with Qemu(tmp_path, boot) as machine:
         assert machine.finish() == PASSED
-    assert {(begin["loop"], begin["ms_asked"]) for begin in machine.log.all("begin")} == {("mul", 10)}
+    assert machine.log.one("begin", loop="mul")["ms_asked"] == 10
 
 
 @long
