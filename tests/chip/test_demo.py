@@ -8,7 +8,7 @@ from chip import demo
 from project import cacherot
 
 CLAIMS = ("alu", "cache", "missrate", "retention", "governor")
-SHORT = ("loops=alu,l1d,l1i,l2,missrate,retention clock=4200..4400/100 miss=0,100 hold=1,1000 "
+SHORT = ("loops=alu,l1d,l1i,l2,missrate,retention clock=4200,4400 miss=0,100 hold=1,1000 "
          "passes=9")
 
 
