@@ -44,7 +44,8 @@ def test_register_loops_use_no_load_or_store_port(loop, arch, cpu):
 @pytest.mark.parametrize("arch", ARCHES)
 def test_l1d_is_bound_by_loads_and_stores_or_by_its_vector_checks(arch, cpu):
     memory, vector = PORTS[cpu]
-    found = regions(arch, cpu, "stream_avx2_*")
+    found = [region for region in regions(arch, cpu, "stream_avx2_*")
+             if "far" not in region["name"]]  # that one is for l3 and ram
     assert len(found) == 3
     for region in found:
         assert pressure(region, memory) > 0
