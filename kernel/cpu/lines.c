@@ -65,7 +65,7 @@ void lines_read(const uint8_t *first, size_t stride, size_t count)
 
 void lines_flush(const uint8_t *first, size_t stride, size_t count, const struct cpu_identity *cpu)
 {
-    bool overlapping = false;
+    bool overlapping = cpu->has.clflushopt;
     fence(cpu->has.sse2);
     for (size_t i = 0; i < count; i++) {
         if (overlapping) {
