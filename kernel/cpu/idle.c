@@ -36,3 +36,10 @@ struct idle_state idle_deepest(const struct cpu_identity *cpu)
     }
     return (struct idle_state){.method = IDLE_HALT};
 }
+
+/* AMD's erratum 400, about the C1E state: X86_BUG_AMD_E400 in Linux's arch/x86/kernel/cpu/amd.c. */
+bool idle_may_stop_timer(const struct cpu_identity *cpu)
+{
+    return cpu->vendor == VENDOR_AMD && cpu->family >= 0xf && cpu->family <= 0x11 &&
+           cpu->hypervisor[0] == '\0';
+}

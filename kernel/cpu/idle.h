@@ -12,3 +12,6 @@ struct idle_state {
 };
 
 struct idle_state idle_deepest(const struct cpu_identity *cpu);
+
+/* Whether the APIC timer can stop once all cores have halted, so that nothing would wake them. */
+bool idle_may_stop_timer(const struct cpu_identity *cpu);

@@ -128,7 +128,7 @@ static void estimate_trials(const struct plan *plan, bool begun, struct estimate
     uint64_t done = (at->pass * points + (is_article(plan) ? 0 : at->point)) * count + at->index;
     uint64_t left = begun ? all - MIN(all, done) : all;
     estimate->steps += left;
-    estimate->ms += left * (visit_ms(plan) / count);
+    estimate->ms += left * (visit_ms(plan) / MAX(count, 1));
 }
 
 const struct stage_rules trial_stage = {next_trial, trial_done, estimate_trials};

@@ -37,6 +37,7 @@ static struct parking pick_parking(const struct cpu_identity *cpu)
                                             : PARK_HALT,
         .hint = idle.method == IDLE_IO ? idle.port : idle.mwait_hint,
         .keeps_time = cpu->has.arat && cpu->has.invariant_tsc,
+        .halt_keeps_time = !idle_may_stop_timer(cpu),
     };
 }
 

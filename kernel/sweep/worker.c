@@ -12,7 +12,7 @@ struct crew crew;
 
 void worker_reset_box(struct worker *worker)
 {
-    worker->box->run.setup = worker->processor->setup;
+    memcpy(&worker->box->run.setup, &worker->processor->setup, sizeof(struct loop_setup));
     worker->box->loop = worker->loop;
 }
 
@@ -236,7 +236,8 @@ void worker_run(uint32_t core)
     }
     crew.running--;
 
-    if (memcmp(&worker.box->run.setup, &processor->setup, sizeof(processor->setup)) != 0) {
+    const void *used = &worker.box->run.setup, *kept = &processor->setup;
+    if (memcmp(used, kept, sizeof(processor->setup)) != 0) {
         diagnose_damaged_setup(&worker);
     }
     worker.result->work = worker.box->run.work;

@@ -16,8 +16,9 @@ enum job_end {
 
 struct parking {
     enum { PARK_HALT, PARK_MWAIT, PARK_IO } method;
-    uint32_t hint;   /* for MWAIT, or the port to read */
-    bool keeps_time; /* the TSC and the APIC timer run on in that state */
+    uint32_t hint;        /* for MWAIT, or the port to read */
+    bool keeps_time;      /* the TSC and the APIC timer run on in that state */
+    bool halt_keeps_time; /* they do even when every core has halted */
 };
 
 struct core_hooks {

@@ -31,7 +31,11 @@ void core_sleep_until(uint64_t ticks)
     core->alarm_ticks = ticks;
     alarm_set(ticks);
     while (ticks_now() < ticks) {
-        core_park(core, true);
+        if (core->parking.halt_keeps_time) {
+            core_park(core, true);
+        } else {
+            __builtin_ia32_pause();
+        }
     }
     core->alarm_ticks = 0;
     alarm_set(0);

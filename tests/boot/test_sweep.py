@@ -64,7 +64,7 @@ def test_the_replay_options_run_the_failing_step_alone(tmp_path):
     status, log = run(tmp_path, "x86_64", fault["replay"], cores=2)
     alone = log.one("begin")
     assert status == PASSED
-    assert all(alone[name] == failing[name] for name in failing if name not in ("seq", "step", "crc"))
+    assert {name for name in failing if alone[name] != failing[name]} == {"seq", "step", "crc"}
 
 
 @pytest.mark.parametrize("options,cause", [

@@ -214,6 +214,16 @@ static void the_deepest_idle_state_is_found(void **state)
     assert_int_equal(deepest().port, 0x414);
 }
 
+static void only_the_amd_families_with_c1e_may_lose_their_timer(void **state)
+{
+    (void)state;
+    struct cpu_identity phenom = {.vendor = VENDOR_AMD, .family = 0x10};
+    struct cpu_identity ryzen = {.vendor = VENDOR_AMD, .family = 0x17};
+    struct cpu_identity pentium_4 = {.vendor = VENDOR_INTEL, .family = 0xf};
+    assert_true(idle_may_stop_timer(&phenom));
+    assert_false(idle_may_stop_timer(&ryzen) || idle_may_stop_timer(&pentium_4));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -230,6 +240,7 @@ int main(void)
         cmocka_unit_test(names_are_tidy_and_inert),
         cmocka_unit_test(any_leaves_give_a_usable_identity),
         cmocka_unit_test(the_deepest_idle_state_is_found),
+        cmocka_unit_test(only_the_amd_families_with_c1e_may_lose_their_timer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
