@@ -88,11 +88,12 @@ def test_dist_is_small_and_matches_its_checksums(tmp_path):
 
 @pytest.mark.long
 def test_two_clones_build_the_same_and_an_install_outlives_its_checkout(tmp_path):
-    built = []
+    built, commit = [], run("git", "rev-parse", "HEAD", cwd=ROOT).strip()
     for name, umask, zone in (("one", 0o022, "UTC"), ("a/longer-path", 0o077, "Asia/Tokyo")):
         clone = tmp_path / name
         options = {"umask": umask, "env": {**os.environ, "TZ": zone}}
         run("git", "clone", f"file://{ROOT}", clone, **options)
+        run("git", "checkout", commit, cwd=clone, **options)
         make("dist", "deb", "install", f"PREFIX={tmp_path}/prefix", folder=clone, **options)
         (deb,) = clone.glob("build/*.deb")
         built.append(((clone / "build/dist/SHA256SUMS").read_text(), run("sha256sum", deb)[:64]))
