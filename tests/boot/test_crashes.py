@@ -63,6 +63,7 @@ def assert_report_agrees(tmp_path, stick, log):
     found = json.loads(cacherot("report", "--json", path, timeout=300).stdout)
     assert (found["steps"], found["faults"]) == (len(log.all("begin")), len(log.all("fault")))
     assert found["damaged_lines"] == found["duplicate_records"] == 0
+    assert found["gaps"] == len(lost_steps(log))
     for lost in lost_steps(log):
         assert f"records of steps {lost[0]} to {lost[-1]}" in str(found)
 
@@ -183,7 +184,7 @@ def test_a_full_stick_is_reported_and_keeps_what_it_had(tmp_path, firmware):
     assert b"pass" in stick.read("summary.txt").lower()
 
 
-@pytest.mark.parametrize("firmware", [pytest.param("bios", marks=long), "uefi64"])
+@on_bios_and_later_uefi
 def test_a_stick_that_is_pulled_out_is_reported(tmp_path, firmware):
     with Qemu(tmp_path, usb(stick_for(tmp_path, 3)), firmware, gdb=True) as machine:
         gdb = Gdb(machine.gdb_path, timeout=machine.seconds)
