@@ -8,7 +8,6 @@
 #include "stress/heat.h"
 #include "stress/perf_counters.h"
 #include "stress/threads.h"
-#include "sweep/fault_log.h"
 #include "sweep/run_step.h"
 #include "sweep/settings.h"
 #include "sweep/tally.h"

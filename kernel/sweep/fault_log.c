@@ -220,15 +220,6 @@ void log_fault(const struct fault_place *place, const struct fault *fault)
     end_fault(place, location->where, words.length == 0 ? location->evidence : chars);
 }
 
-void log_harness_crash(const struct processor *processor, const struct trap *trap)
-{
-    struct fault fault = {.kind = FAULT_EXCEPTION};
-    fault_keep_trap(&fault, trap);
-    fault_conclude(&fault, UNIT_UNKNOWN, "the exception came in the harness, between steps");
-    log_fault(&(struct fault_place){.processor = processor}, &fault);
-    log_error("harness", "exception %u at 0x%zx", trap->vector, (size_t)trap->ip);
-}
-
 static void record_register(const char *name, struct reading reading)
 {
     if (reading.known) {

@@ -16,9 +16,6 @@ void log_machine_check(const struct fault_place *place, const struct mce_record 
                        const struct mce_meaning *meaning);
 void log_reset(const struct fault_place *place, struct operating_point point, const char *evidence);
 
-/* A `fault` and an `error`, for an exception between steps. `processor` may be NULL. */
-void log_harness_crash(const struct processor *processor, const struct trap *trap);
-
 /* The options in force, from which those that replay a step are made. */
 void fault_log_open(const struct options *options);
 

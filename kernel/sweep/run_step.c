@@ -95,6 +95,15 @@ static void add_harness_fault(struct processor *processor, enum job_end end,
     }
 }
 
+void log_harness_crash(const struct processor *processor, const struct trap *trap)
+{
+    struct fault fault = {.kind = FAULT_EXCEPTION};
+    fault_keep_trap(&fault, trap);
+    fault_conclude(&fault, UNIT_UNKNOWN, "the exception came in the harness, between steps");
+    log_fault(&(struct fault_place){.processor = processor}, &fault);
+    log_error("harness", "exception %u at 0x%zx", trap->vector, (size_t)trap->ip);
+}
+
 void step_run(const struct step *step, const struct team *team)
 {
     crew.step = step;

@@ -23,6 +23,9 @@ struct step_outcome step_report(const struct step *step, const struct team *team
 /* Logs and counts the machine checks that cores took outside a step of their own. */
 void report_idle_machine_checks(struct progress *progress);
 
+/* A `fault` and an `error`, for an exception between steps. `processor` may be NULL. */
+void log_harness_crash(const struct processor *processor, const struct trap *trap);
+
 /* The step's operating point, as near as this core can come to it. */
 static inline struct operating_point point_on(const struct processor *processor,
                                               const struct step *step)
