@@ -16,8 +16,9 @@ def after(stops, script):
     yield from script
 
 
-def after_write(address):
-    return Watch(address, WRITE_WATCH, 8)
+def after_write(address, bit):
+    """A 32-bit loop writes a word in halves, so wait for the half with the bit."""
+    return Watch(address + 4 * (bit // 32), WRITE_WATCH, 4)
 
 
 def bad_word(step, address, bit, held_in):
@@ -25,15 +26,15 @@ def bad_word(step, address, bit, held_in):
     so the word reads right only once it has left that level."""
     guest = step.guest
     good = guest.read_number(address)
-    bad = good ^ 1 << bit
-    guest.write_number(address, bad)
+    guest.flip(address, bit)
+    bad_byte = guest.read(address + bit // 8, 1)
     step.planted = {"where": held_in, "address": address, "bit": bit, "expected": good}
     level = -1
     while level < LEVELS[held_in]:
         reached = yield "cache_evict", "cache_flush"
         level = guest.argument(0) if reached == "cache_evict" else LEVELS["flush"]
-    if guest.read_number(address) == bad:
-        guest.write_number(address, good)
+    if guest.read(address + bit // 8, 1) == bad_byte:  # else it has been written since
+        guest.flip(address, bit)
 
 
 def bad_register(step, bit):

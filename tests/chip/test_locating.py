@@ -49,9 +49,10 @@ def test_each_unit_is_named(tmp_path, model, arch):
     assert len(chip.steps) == len(units)
 
 
-def moments(word):
+def moments(word, bit):
     """When a word can go bad: dirty, on its way in from memory, and after it was verified."""
-    return {"rewriting": [after_write(word)], "rewriting again": ["loop_check", after_write(word)],
+    written = after_write(word, bit)
+    return {"rewriting": [written], "rewriting again": ["loop_check", written],
             "loading": ["cache_flush"], "loading again": ["loop_check", "cache_flush"],
             "verified": ["loop_check"]}
 
@@ -63,7 +64,7 @@ def moments(word):
 def test_memory_is_never_blamed_on_a_cache(tmp_path, model, loop):
     """A flip in RAM never heals. A bad read from it heals once the caches that took it drop it."""
     draw = random.Random(loop)
-    cases = [(moment, held_in) for moment in moments(0) for held_in in ("l1d", "l2", "l3", "ram")
+    cases = [(moment, held_in) for moment in moments(0, 0) for held_in in ("l1d", "l2", "l3", "ram")
              # Only the ram loop goes on reading from memory once its words are verified.
              if (moment != "verified" or held_in == "ram" or loop == "ram")
              and (loop != "retention" or moment in ("loading", "verified"))]
@@ -72,8 +73,8 @@ def test_memory_is_never_blamed_on_a_cache(tmp_path, model, loop):
     def law(step):
         if waiting:
             moment, held_in = waiting.pop(0)
-            word = some_word(step, draw)
-            return after(moments(word)[moment], bad_word(step, word, draw.randrange(64), held_in))
+            word, bit = some_word(step, draw), draw.randrange(64)
+            return after(moments(word, bit)[moment], bad_word(step, word, bit, held_in))
 
     chip = simulate(tmp_path, model(), OPTIONS + f"hold=1 passes={len(cases)} loops={loop}", law)
     assert not waiting
