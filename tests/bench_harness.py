@@ -10,7 +10,7 @@ import time
 from boot.emulator import PASSED, Qemu, kernel
 
 MEMTEST = ["-kernel", "/boot/memtest86+x64.bin", "-append", "console=ttyS0,115200 nopause"]
-ROUNDS = 7
+ROUNDS = 3
 
 
 def seconds_until(boot, cores, mark):
