@@ -20,7 +20,7 @@ COMMON_FLAGS := -std=c11 -O2 -g $(WARNINGS) -Ikernel -DCACHEROT_VERSION='"$(VERS
 # Prints one short line in the place of a command, unless V=1.
 say = $(if $(V),,@printf '  %-7s %s\n' '$(1)' '$(2)';) mkdir -p $(@D);
 
-.DEFAULT_GOAL := all
+.DEFAULT_GOAL := products
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
@@ -29,7 +29,11 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 CORE_PARTS := mk/host.mk mk/kernel.mk
 include $(CORE_PARTS) $(filter-out $(CORE_PARTS) mk/test.mk,$(sort $(wildcard mk/*.mk))) mk/test.mk
 
-.PHONY: all run clean
+.PHONY: products all run clean
+products:
+	@scripts/install-packages.sh $(BUILD_PACKAGES)
+	@$(MAKE) all
+
 all: $(PRODUCTS)
 
 run:

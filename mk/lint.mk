@@ -13,8 +13,12 @@ TIDY_FLAGS = $(HOST_FLAGS)
 $(BUILD)/lint/kernel/%: TIDY_FLAGS = $(KERNEL_FLAGS)
 $(BUILD)/lint/kernel/%_i686.c.ok: TIDY_FLAGS = $(KERNEL_FLAGS) $(FLAGS_i686)
 
+# With its default of 225,000 states a function, the analyser takes as long as all the tests.
+ANALYSER_STATES ?= 20000
+
 $(BUILD)/lint/%.ok: % .clang-tidy
 	$(call say,TIDY,$<) clang-tidy --quiet $< -- $(TIDY_FLAGS) $(FILE_FLAGS) \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_STATES) \
 		-Wno-unknown-warning-option > $@.out 2>&1 || { cat $@.out; exit 1; }; touch $@
 
 .PHONY: lint format

@@ -96,11 +96,13 @@ static void keep_possible(struct points *points, enum knob knob, const struct va
         const char *why = controls_refusal(controls, point);
         if (past_stock && !options->risk) {
             const struct clock *clock = &controls->clock;
-            option_error(errors,
-                         "%s=%u is beyond this CPU's stock range of %u to %u MHz, and "
-                         "needs risk=accept",
-                         knob_name(knob), wanted->values[i], clock->point_mhz[0],
-                         clock->point_mhz[MAX(clock->points, 1) - 1]);
+            uint32_t top_mhz = clock->point_mhz[MAX(clock->points, 1) - 1];
+            option_error(
+                errors,
+                "%s=%u is beyond this CPU's stock range of %u to %u MHz%s, and needs risk=accept",
+                knob_name(knob), wanted->values[i], clock->point_mhz[0],
+                clock->boost_unrated ? clock->base_mhz : top_mhz,
+                clock->boost_unrated ? " (clock=auto includes boost)" : "");
             return;
         }
         if (why == NULL) {
@@ -121,6 +123,7 @@ void points_make(struct points *points, const struct options *options,
 {
     memset(points, 0, sizeof(*points));
     points->count = 1;
+    points->boost_mhz = controls->clock.boost_unrated ? controls->clock.base_mhz + 1 : 0;
     for (enum knob knob = 0; knob < KNOBS; knob++) {
         struct value_list wanted = options->knobs[knob];
         struct value_list *list = &points->knobs[knob];

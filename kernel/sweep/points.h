@@ -9,7 +9,8 @@ struct points {
     struct value_list knobs[KNOBS]; /* never empty: 0 leaves a knob alone */
     uint32_t count;                 /* of all their combinations */
     uint32_t varied_knobs;
-    enum knob shown; /* the one that the table's columns follow */
+    enum knob shown;    /* the one that the table's columns follow */
+    uint32_t boost_mhz; /* what stands for boost where the CPU does not name its clock; else 0 */
     bool past_stock;
     bool some_skipped;
 };

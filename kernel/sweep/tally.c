@@ -79,8 +79,10 @@ const char *tally_cell(const struct tally *tally, enum loop_id loop, uint32_t co
 const char *tally_asked(const struct points *points, uint32_t column, char chars[8])
 {
     uint32_t value = points->knobs[points->shown].values[column];
-    return value == 0 && points->shown == KNOB_CLOCK ? "as set"
-                                                     : text_format(chars, 8, "%u", value);
+    if (points->shown == KNOB_CLOCK && (value == 0 || value == points->boost_mhz)) {
+        return value == 0 ? "as set" : "boost";
+    }
+    return text_format(chars, 8, "%u", value);
 }
 
 const char *tally_measured(const struct tally *tally, uint32_t column, char chars[8])
