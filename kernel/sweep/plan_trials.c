@@ -50,7 +50,12 @@ static uint32_t shuffle(uint32_t index, uint32_t count, uint64_t key)
 static void next_visit(struct plan *plan)
 {
     struct plan_progress *at = &plan->progress->plan;
-    at->index = 0;
+    /* At stock, only crashes in a row close a point, so that power cuts do not end a long run. */
+    if (!plan->points.past_stock && at->faulty_steps == 0 &&
+        at->crashes[at->point] != POINT_CLOSED) {
+        at->crashes[at->point] = 0;
+    }
+    at->index = at->faulty_steps = 0;
     at->visit++;
     if (is_article(plan) && at->crashes[at->point] == POINT_CLOSED && at->point > 0) {
         at->point--;
@@ -84,6 +89,7 @@ static bool next_trial(struct plan *plan, struct step *step)
 void trials_note_crash(struct plan *plan, uint32_t point_index)
 {
     uint8_t *crashes = &plan->progress->plan.crashes[point_index];
+    plan->progress->plan.faulty_steps++;
     uint32_t limit = plan->points.past_stock ? CRASHES_PAST_STOCK : CRASHES_AT_STOCK;
     if (*crashes != POINT_CLOSED && ++*crashes >= limit) {
         char chars[80];

@@ -34,7 +34,8 @@ struct plan_progress {
     struct step failed; /* the step to replay */
     uint32_t stage, next_number, visit;
     uint32_t pass, point, index;
-    uint32_t steps_in_pass, faulty_steps;
+    uint32_t steps_in_pass;
+    uint32_t faulty_steps; /* in this visit: with a fault while settling, else with a crash */
     uint32_t replays_due, replays_done;
     uint32_t article_core; /* from 1; 0 takes the cores in turn */
     struct edge_search edge;

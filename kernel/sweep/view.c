@@ -10,19 +10,16 @@ enum row {
     ROW_ASKED,
     ROW_MEASURED,
     ROW_FIRST_LOOP,
-    ROW_RULE = ROW_FIRST_LOOP + LOOP_COUNT,
+    ROW_RULE = SCREEN_ROWS - BIG_LETTER_ROWS - 1,
     ROW_FOOT,
 };
 
-#define FOOT_ROWS (SCREEN_ROWS - ROW_FOOT)
 #define LABEL_COLUMNS 14
 #define CELL_COLUMNS 8
 #define CELLS ((SCREEN_COLUMNS - LABEL_COLUMNS) / CELL_COLUMNS)
 #define BAR_COLUMNS 40
 #define NOTES 4
 #define NOTE_BYTES (OPTION_ERROR_BYTES + 32)
-
-_Static_assert(FOOT_ROWS >= BIG_LETTER_ROWS, "the loops leave no room for the verdict");
 
 static char notes[NOTES][NOTE_BYTES];
 static uint32_t note_count;
@@ -113,7 +110,7 @@ static void draw_column(const struct plan *plan, uint32_t column, uint32_t at,
                       : running   ? INK(WHITE, BLUE)
                       : cell == 1 ? BRIGHT_GREEN
                                   : DARK_GREY;
-        if (plan_has_loop(plan, loop)) {
+        if (plan_has_loop(plan, loop) && row < ROW_RULE) {
             screen_print(row, 1, GREY, "%s", loop_by_id(loop)->name);
             screen_print(row++, at, ink, "%7s", tally_cell(tally, loop, column, chars));
         }

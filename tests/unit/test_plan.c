@@ -83,6 +83,23 @@ static void a_fatal_point_is_given_up(void **state)
     assert_int_equal(step_count, 3);
 }
 
+static struct step_outcome dies_in_every_third_step(const struct step *step)
+{
+    return (struct step_outcome){.ending = step->number % 3 == 0 ? STEP_CRASHED : STEP_RAN};
+}
+
+static void at_stock_only_crashes_in_a_row_end_a_run(void **state)
+{
+    (void)state;
+    build_machine(1);
+    make_plan("clock=keep loops=alu passes=60");
+    run_plan(dies_in_every_third_step);
+    assert_int_equal(step_count, 60);
+    make_plan("clock=keep loops=alu,mul,l1d passes=0");
+    run_plan(dies_in_every_third_step);
+    assert_int_equal(step_count, 8 * 3);
+}
+
 static void what_the_machine_cannot_do_is_an_error_or_a_skip(void **state)
 {
     (void)state;
@@ -159,6 +176,7 @@ int main(void)
         cmocka_unit_test(the_seed_decides_order_and_data),
         cmocka_unit_test(a_failing_step_is_replayed_there_and_on_another_physical_core),
         cmocka_unit_test(a_fatal_point_is_given_up),
+        cmocka_unit_test(at_stock_only_crashes_in_a_row_end_a_run),
         cmocka_unit_test(what_the_machine_cannot_do_is_an_error_or_a_skip),
         cmocka_unit_test(the_standard_plan_outlasts_its_log),
         cmocka_unit_test(cores_of_a_step_get_buffers_apart_on_large_pages),
