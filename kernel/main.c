@@ -154,9 +154,7 @@ static void boot(uint32_t magic, uint32_t info_address)
     if (acpi_damaged_table() != NULL) {
         log_skip("ACPI", "the %s table is damaged", acpi_damaged_table());
     }
-    for (const char *why; (why = store_next_problem()) != NULL;) {
-        log_skip("stick", "%s", why);
-    }
+    sweep_tell_store_problems();
 }
 
 static const char *refuse_options(void)

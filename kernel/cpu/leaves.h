@@ -10,7 +10,6 @@
 #define LEAF_MORE_FEATURES 0x7
 #define LEAF_COUNTERS 0xa
 #define LEAF_TOPOLOGY 0xb
-#define LEAF_XSAVE 0xd
 #define LEAF_TSC 0x15
 #define LEAF_FREQUENCY 0x16
 #define LEAF_CORE_TYPE 0x1a

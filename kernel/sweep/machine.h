@@ -101,3 +101,9 @@ static inline uint64_t us_to_ticks(uint64_t us)
 {
     return us * machine.ticks_per_ms / 1000;
 }
+
+/* What these bytes take on a real serial line, at ten bits each; 0 with no port. */
+static inline uint64_t serial_us(uint64_t bytes)
+{
+    return machine.serial_baud == 0 ? 0 : bytes * 10 * 1000000 / machine.serial_baud;
+}

@@ -10,7 +10,6 @@
 #define LEAST_AUTO_MS 2000
 /* A core's `begin` and `step` records and the line in words, with all counters, rounded up. */
 #define LOG_BYTES_A_CORE 800
-#define BITS_A_BYTE 10
 /* So that the serial line takes about 3% of the time, and 95% is left for the loops. */
 #define LOOP_TIME_FOR_LOG_TIME 30
 
@@ -40,8 +39,7 @@ static enum stage stage_after(const struct plan *plan, enum stage stage)
 
 static uint64_t log_ms(uint32_t cores)
 {
-    uint32_t baud = machine.serial_baud;
-    return baud == 0 ? 0 : UINT64_C(1000) * LOG_BYTES_A_CORE * BITS_A_BYTE * cores / baud;
+    return serial_us((uint64_t)LOG_BYTES_A_CORE * cores) / 1000;
 }
 
 static uint32_t step_ms(const struct options *options, uint32_t cores)

@@ -67,7 +67,6 @@ static void write_core(const struct plan *plan, uint32_t number, struct text *te
 
 void summary_write(const struct plan *plan, const struct verdict *verdict, struct text *text)
 {
-    static const char *const words[] = {"PASS", "FAIL", "ERROR"};
     if (plan->progress != NULL && plan->progress->tally.steps > 0 && plan->trials.count > 0) {
         uint32_t columns = plan->points.knobs[plan->points.shown].count;
         text_add(text, "Faults by loop (ok: none; -: not run)\n");
@@ -86,7 +85,7 @@ void summary_write(const struct plan *plan, const struct verdict *verdict, struc
     if (verdict == NULL) {
         return;
     }
-    text_add(text, "%s: ", words[verdict->result]);
+    text_add(text, "%s: ", verdict_word(verdict));
     for (size_t i = 0; i < VERDICT_LINES; i++) {
         text_add(text, "%s%s", verdict->lines[i], verdict->lines[i][0] == '\0' ? "" : "\n");
     }

@@ -9,8 +9,6 @@
 #include "sweep/settings.h"
 #include "sweep/view.h"
 
-#define BITS_A_BYTE 10
-
 _Static_assert(sizeof(struct journal) <= STORE_JOURNAL_BYTES, "the store has no room for it");
 
 static struct team team;
@@ -20,11 +18,18 @@ void sweep_note_time(struct tally *tally)
     static uint64_t noted_us;
     uint64_t now_us = timer_now_us();
     /* An emulated UART takes no time, so charge what a real one would take. */
-    if (machine.emulated && machine.serial_baud != 0) {
-        now_us += log_bytes_written() * BITS_A_BYTE * 1000000 / machine.serial_baud;
+    if (machine.emulated) {
+        now_us += serial_us(log_bytes_written());
     }
     tally->spent_us += now_us - noted_us;
     noted_us = now_us;
+}
+
+void sweep_tell_store_problems(void)
+{
+    for (const char *why; (why = store_next_problem()) != NULL;) {
+        log_skip("stick", "%s", why);
+    }
 }
 
 void sweep_save(struct run *run, const void *journal, size_t bytes, const char *summary)
@@ -34,9 +39,7 @@ void sweep_save(struct run *run, const void *journal, size_t bytes, const char *
     cores_lend_to_firmware();
     run->on_stick = store_save(journal, bytes, summary);
     cores_take_back();
-    for (const char *why; (why = store_next_problem()) != NULL;) {
-        log_skip("stick", "%s", why);
-    }
+    sweep_tell_store_problems();
 }
 
 static void keep(struct run *run, enum activity activity)

@@ -19,5 +19,8 @@ const char *sweep(struct run *run);
 /* At the starting point, with the watchdog off: the journal, log and summary go to the stick. */
 void sweep_save(struct run *run, const void *journal, size_t bytes, const char *summary);
 
+/* A skip for each new reason why something cannot be saved. */
+void sweep_tell_store_problems(void);
+
 /* Brings the tally's `spent_us` up to now. */
 void sweep_note_time(struct tally *tally);

@@ -31,6 +31,9 @@ void tally_say_step(const struct plan *plan, const struct step *step,
 struct verdict tally_verdict(const struct plan *plan, const struct progress *progress,
                              const char *error);
 
+/* PASS, FAIL or ERROR. */
+const char *verdict_word(const struct verdict *verdict);
+
 /* One cell of the table, or a column's heading, in at most seven characters. */
 const char *tally_cell(const struct tally *tally, enum loop_id loop, uint32_t column,
                        char chars[8]);

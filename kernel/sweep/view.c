@@ -185,7 +185,6 @@ static uint32_t first_faulty_column(const struct plan *plan)
 
 void view_verdict(const struct plan *plan, const struct verdict *verdict, const char *saved)
 {
-    static const char *const words[] = {"PASS", "FAIL", "ERROR"};
     static const uint8_t inks[] = {BRIGHT_GREEN, BRIGHT_RED, YELLOW};
     if (verdict->result != RESULT_ERROR && plan->trials.count > 0) {
         draw_table(plan, first_faulty_column(plan), NULL);
@@ -197,7 +196,7 @@ void view_verdict(const struct plan *plan, const struct verdict *verdict, const 
         }
     }
     screen_print(ROW_PROGRESS, 1, GREY, "%s", saved);
-    const char *word = words[verdict->result];
+    const char *word = verdict_word(verdict);
     uint32_t column = 3 + (uint32_t)strlen(word) * BIG_LETTER_COLUMNS, row = ROW_FOOT;
     screen_print_big(ROW_FOOT, 1, inks[verdict->result], word);
     for (size_t i = 0; i < VERDICT_LINES; i++) {
